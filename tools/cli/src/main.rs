@@ -1,0 +1,31 @@
+//! `cargo cuda-api`.
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Cargo passes the subcommand's own name as the first argument.
+#[derive(Parser)]
+#[command(name = "cargo", bin_name = "cargo")]
+enum Cargo {
+    /// Diagnose CUDA installations, and import and check declarations
+    #[command(subcommand, version)]
+    CudaApi(Command),
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+fn run(cargo: Cargo) -> anyhow::Result<ExitCode> {
+    let Cargo::CudaApi(command) = cargo;
+    match command {}
+}
+
+fn main() -> ExitCode {
+    Cargo::try_parse()
+        .map_or_else(|error| error.exit(), run)
+        .unwrap_or_else(|error| {
+            eprintln!("error: {error:#}");
+            ExitCode::from(2)
+        })
+}
