@@ -1,0 +1,153 @@
+//! What a declaration means, once its attributes are merged and checked.
+
+use syn::{Attribute, Expr, ExprLit, Ident, Lit, LitStr, Path, Type, Visibility};
+
+use crate::{BuiltIn, Version};
+
+/// One valid function.
+pub struct Declaration {
+    /// Attributes that every generated item needs: `cfg` and lint levels.
+    pub shared_attrs: Vec<Attribute>,
+    /// Docs, `deprecated` and all else, which belong to the wrapper.
+    pub attrs: Vec<Attribute>,
+    /// The declared visibility.
+    pub vis: Visibility,
+    /// Whether it was declared `safe fn`.
+    pub is_safe: bool,
+    /// The calling convention, `"C"` unless another is written.
+    pub abi: LitStr,
+    /// The Rust name.
+    pub ident: Ident,
+    /// The exported name: `#[link_name]`, or else the Rust name as a string literal.
+    pub symbol: Expr,
+    /// Other exported names with the same ABI.
+    pub alternatives: Vec<LitStr>,
+    /// The library that exports it.
+    pub library: Library,
+    /// The oldest version that has it.
+    pub min_version: Option<Version>,
+    /// The newest version that has it.
+    pub max_version: Option<Version>,
+    /// How the range is enforced, if not in the default way.
+    pub gate: Option<Gate>,
+    /// The status type, or `None` for `status = none`.
+    pub status: Option<Type>,
+    /// Constants of the status type that are not errors here.
+    pub accept: Vec<Ident>,
+    /// Whether `returns = string` asks for the returned C string to be copied.
+    pub returns_string: bool,
+    /// The C parameters.
+    pub parameters: Vec<Parameter>,
+    /// The C return type, or `None` for `void`.
+    pub output: Option<Type>,
+    /// The path of the `cuda_api` crate, if given.
+    pub krate: Option<Path>,
+}
+
+impl Declaration {
+    /// The exported name, unless a macro call computes it.
+    pub fn symbol_name(&self) -> Option<String> {
+        match &self.symbol {
+            Expr::Lit(ExprLit { lit: Lit::Str(name), .. }) => Some(name.value()),
+            _ => None,
+        }
+    }
+}
+
+/// An item with a mistake in it.
+pub struct Broken {
+    /// The conditions under which the item exists.
+    pub cfgs: Vec<Attribute>,
+    /// The function's visibility and name, if it has one.
+    pub name: Option<(Visibility, Ident)>,
+    /// The mistake.
+    pub error: syn::Error,
+}
+
+/// The value of `lib`.
+#[derive(Clone)]
+pub enum Library {
+    /// `lib = "nvrtc"`
+    BuiltIn(&'static BuiltIn),
+    /// `lib = path::TO_STATIC`
+    Custom(Path),
+}
+
+/// The value of `gate`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Gate {
+    /// Refuses a version that is certainly outside the range.
+    Normal,
+    /// Refuses unless the version is certainly inside the range.
+    Strict,
+    /// Serves an exported symbol even below `min_version`.
+    Advisory,
+}
+
+/// One C parameter.
+pub struct Parameter {
+    /// Its name; `_` is given one.
+    pub name: Ident,
+    /// Its C type.
+    pub ty: Type,
+    /// What the wrapper does with it.
+    pub role: Role,
+    /// The fields that `#[stamp]` sets before the call.
+    pub stamps: Vec<(Ident, Expr)>,
+}
+
+/// What the wrapper does with a parameter.
+pub enum Role {
+    /// Passes it through.
+    Plain,
+    /// `#[non_null]`
+    NonNull,
+    /// `#[in_out]`
+    InOut,
+    /// `#[string]` or `#[c_string]` on `*const c_char`.
+    String {
+        /// The Rust type.
+        text: Text,
+        /// Whether it may be null.
+        optional: bool,
+    },
+    /// `#[string]` or `#[c_string]` on a pointer to `*const c_char`.
+    Strings(Text),
+    /// `#[slice]`
+    Slice,
+    /// `#[out]`
+    Out(Output),
+    /// Receives the common length of the named slices, lists or buffers.
+    Length(Vec<Ident>),
+    /// Carries the element count of an [`Output::Counted`], in and out.
+    Count,
+}
+
+/// The Rust type of a string argument.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Text {
+    /// `&str`
+    Str,
+    /// `&CStr`
+    CStr,
+}
+
+/// The forms of `#[out]`.
+pub enum Output {
+    /// One value.
+    Value,
+    /// A pointer to a string that the library owns.
+    Borrowed,
+    /// A buffer whose size is known before the call.
+    Buffer {
+        /// Its size in elements.
+        capacity: Box<Expr>,
+        /// Whether it holds a C string.
+        string: bool,
+    },
+    /// An array whose size the function itself reports.
+    Counted {
+        /// The status that means "too small".
+        retry: Option<Ident>,
+    },
+}

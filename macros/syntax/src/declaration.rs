@@ -1,0 +1,211 @@
+//! Checks one function against its keys.
+
+use proc_macro2::Span;
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::{
+    Abi, Attribute, Error, Expr, ExprLit, ForeignItemFn, Ident, Lit, LitStr, Result, ReturnType,
+    Safety, Signature, Type,
+};
+
+use crate::keys::{Keys, ungroup};
+use crate::{Declaration, Output, Role, ffi, parameter, role};
+
+/// What surrounds a function.
+#[derive(Default)]
+pub(crate) struct Context {
+    /// Whether its block is `unsafe`, and the block's ABI.
+    pub(crate) block: Option<(bool, Abi)>,
+    /// Whether other functions of the block bring their own `lib`, so that a missing one is this
+    /// function's mistake and not the block's.
+    pub(crate) some_name_lib: bool,
+    /// The same for `status`.
+    pub(crate) some_name_status: bool,
+}
+
+/// Whether every generated item needs the attribute.
+pub(crate) fn is_shared(attr: &Attribute) -> bool {
+    let names = ["cfg", "allow", "warn", "deny", "forbid"];
+    let ident = attr.path().get_ident();
+    ident.is_some_and(|ident| names.contains(&ident.to_string().as_str()))
+}
+
+pub(crate) fn check(function: ForeignItemFn, keys: Keys, context: &Context) -> Result<Declaration> {
+    let ForeignItemFn { mut attrs, vis, sig, .. } = function;
+    check_range(&keys)?;
+    let missing = |is_own: bool, message: &str| {
+        Error::new(if is_own { sig.ident.span() } else { Span::call_site() }, message)
+    };
+    let library = keys.lib.ok_or_else(|| {
+        let message = r#"missing `lib`: name the library, as in `lib = "nvrtc"`"#;
+        missing(context.some_name_lib, message)
+    })?;
+    let status = keys.status.map(|status| status.0).ok_or_else(|| {
+        let message = "missing `status`: name the returned type, as in `status = CUresult`, \
+                       or write `status = none`";
+        missing(context.some_name_status, message)
+    })?;
+
+    check_shape(&sig)?;
+    let is_safe = is_safe(&sig, context)?;
+    let abi = abi(&sig, context)?;
+    let output = output(&sig, status.as_ref())?;
+    if let Some(attr) = attrs.iter().find(|attr| role::is_role(attr.path())) {
+        return Err(Error::new_spanned(attr, "this attribute goes on a parameter"));
+    }
+    let symbol = take_symbol(&mut attrs, &sig.ident)?;
+    let alternatives = keys.alternatives.map_or_else(Vec::new, |list| list.items);
+    alternatives.iter().try_for_each(check_symbol_name)?;
+    let parameters = parameter::check_all(sig.inputs)?;
+
+    if let (Some(list), None) = (&keys.accept, &status) {
+        return Err(Error::new(list.span, "`accept` needs a `status` type to take constants from"));
+    }
+    if let Some(returns) = keys.returns
+        && (status.is_some() || !output.as_ref().is_some_and(ffi::is_c_string))
+    {
+        let message = "`returns = string` needs `status = none` and a `*const c_char` return type";
+        return Err(Error::new(returns.0, message));
+    }
+    let accept = keys.accept.map_or_else(Vec::new, |list| list.items);
+    for parameter in &parameters {
+        if matches!(parameter.role, Role::Out(Output::Counted { .. }))
+            && (status.is_none() || !accept.is_empty())
+        {
+            let message = "`count` needs a `status` type and no `accept`; \
+                           name the status for a short buffer with `retry = CONSTANT`";
+            return Err(Error::new(parameter.name.span(), message));
+        }
+    }
+
+    let (shared_attrs, attrs) = attrs.into_iter().partition(is_shared);
+    Ok(Declaration {
+        shared_attrs,
+        attrs,
+        vis,
+        is_safe,
+        abi,
+        ident: sig.ident,
+        symbol,
+        alternatives,
+        library,
+        min_version: keys.min_version.as_deref().copied(),
+        max_version: keys.max_version.as_deref().copied(),
+        gate: keys.gate,
+        status,
+        accept,
+        returns_string: keys.returns.is_some(),
+        parameters,
+        output,
+        krate: keys.krate,
+    })
+}
+
+fn check_range(keys: &Keys) -> Result<()> {
+    match (keys.min_version, keys.max_version) {
+        (Some(min), Some(max)) if min.first() > max.last() => {
+            let message = format!(
+                "empty version range: `max_version` {} is below `min_version` {}; change one",
+                *max, *min,
+            );
+            Err(Error::new(max.span(), message))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn check_shape(sig: &Signature) -> Result<()> {
+    if let Some(token) = &sig.constness {
+        return Err(Error::new(token.span, "a C function cannot be `const`: remove this"));
+    }
+    if let Some(token) = &sig.asyncness {
+        return Err(Error::new(token.span, "a C function cannot be `async`: remove this"));
+    }
+    if !sig.generics.params.is_empty() {
+        let message = "a C function cannot be generic: declare it with concrete types";
+        return Err(Error::new_spanned(&sig.generics.params, message));
+    }
+    if let Some(clause) = &sig.generics.where_clause {
+        let message = "a C function cannot have a `where` clause: remove this";
+        return Err(Error::new_spanned(clause, message));
+    }
+    if let Some(variadic) = &sig.variadic {
+        let message = "a Rust wrapper cannot forward `...`: declare a non-variadic form instead";
+        return Err(Error::new_spanned(variadic.dots, message));
+    }
+    Ok(())
+}
+
+fn is_safe(sig: &Signature, context: &Context) -> Result<bool> {
+    match (&sig.safety, &context.block) {
+        (Safety::Safe(_), Some((true, _))) => Ok(true),
+        (Safety::Safe(token), _) => {
+            let message = "`safe fn` is a promise that needs an `unsafe extern` block around it";
+            Err(Error::new(token.span, message))
+        }
+        (Safety::Default, None) => {
+            let span = sig.abi.as_ref().map_or(sig.fn_token.span, |abi| abi.extern_token.span);
+            let message =
+                "add `unsafe` before this, or declare a `safe fn` in an `unsafe extern` block";
+            Err(Error::new(span, message))
+        }
+        _ => Ok(false),
+    }
+}
+
+fn abi(sig: &Signature, context: &Context) -> Result<LitStr> {
+    let abi = sig.abi.as_ref().or(context.block.as_ref().map(|(_, abi)| abi));
+    match abi.and_then(|abi| abi.name.clone()) {
+        Some(name) if name.value() == "Rust" => {
+            Err(Error::new(name.span(), r#"a library exports C functions: write `extern "C"`"#))
+        }
+        Some(name) => Ok(name),
+        None => Ok(LitStr::new("C", Span::call_site())),
+    }
+}
+
+fn output(sig: &Signature, status: Option<&Type>) -> Result<Option<Type>> {
+    match (&sig.output, status) {
+        (ReturnType::Type(_, ty), _) if !ffi::is_unit(ty) => {
+            ffi::check(ty)?;
+            Ok(Some(Type::clone(ty)))
+        }
+        (_, None) => Ok(None),
+        (_, Some(status)) => {
+            let message = format!(
+                "missing return type: add `-> {}`, or write `status = none` if it returns nothing",
+                ffi::spell(status),
+            );
+            Err(Error::new(sig.ident.span(), message))
+        }
+    }
+}
+
+fn take_symbol(attrs: &mut Vec<Attribute>, ident: &Ident) -> Result<Expr> {
+    let mut names = attrs.extract_if(.., |attr| attr.path().is_ident("link_name"));
+    let Some(attr) = names.next() else {
+        let lit = Lit::Str(LitStr::new(&ident.unraw().to_string(), ident.span()));
+        return Ok(Expr::Lit(ExprLit { attrs: Vec::new(), lit }));
+    };
+    if let Some(second) = names.next() {
+        let message = "a function has one #[link_name]: list others in `alternatives(...)`";
+        return Err(Error::new_spanned(second, message));
+    }
+    let value = attr.meta.require_name_value().map(|pair| ungroup(&pair.value));
+    match value {
+        Ok(name @ Expr::Lit(ExprLit { lit: Lit::Str(text), .. })) => {
+            check_symbol_name(text).map(|()| name.clone())
+        }
+        Ok(name @ Expr::Macro(_)) => Ok(name.clone()),
+        _ => Err(Error::new(attr.meta.span(), r#"write `#[link_name = "symbol"]`"#)),
+    }
+}
+
+fn check_symbol_name(name: &LitStr) -> Result<()> {
+    let text = name.value();
+    if text.is_empty() || text.contains(|c: char| c == '\0' || c.is_whitespace()) {
+        let message = "write the exported name exactly: it cannot be empty or hold a space or NUL";
+        return Err(Error::new(name.span(), message));
+    }
+    Ok(())
+}

@@ -1,0 +1,71 @@
+//! A function's parameter list, and the ties between its parameters.
+
+use proc_macro2::Span;
+use quote::format_ident;
+use syn::punctuated::Punctuated;
+use syn::{Error, FnArg, Ident, Pat, Result, Token};
+
+use crate::role::{self, Attributes, Claim};
+use crate::{Parameter, Role, ffi};
+
+pub(crate) fn check_all(inputs: Punctuated<FnArg, Token![,]>) -> Result<Vec<Parameter>> {
+    let mut parameters = Vec::with_capacity(inputs.len());
+    let mut claims = Vec::new();
+    for (index, input) in inputs.into_iter().enumerate() {
+        let FnArg::Typed(input) = input else {
+            return Err(Error::new_spanned(input, "a C function has no `self`: name a parameter"));
+        };
+        let name = name(&input.pat, index)?;
+        ffi::check(&input.ty)?;
+        let Attributes { role, claim, stamps } = role::parse(&input.attrs, &input.ty)?;
+        claims.extend(claim.map(|claim| (name.clone(), claim)));
+        let ty = *input.ty;
+        parameters.push(Parameter { name, ty, role, stamps });
+    }
+    for (owner, claim) in claims {
+        apply(&mut parameters, owner, claim)?;
+    }
+    Ok(parameters)
+}
+
+fn name(pattern: &Pat, index: usize) -> Result<Ident> {
+    match pattern {
+        Pat::Ident(pattern) if pattern.by_ref.is_none() && pattern.subpat.is_none() => {
+            Ok(pattern.ident.clone())
+        }
+        Pat::Wild(_) => Ok(format_ident!("__arg{index}", span = Span::mixed_site())),
+        other => {
+            Err(Error::new_spanned(other, "a C parameter is no pattern: give it a name or `_`"))
+        }
+    }
+}
+
+fn apply(parameters: &mut [Parameter], owner: Ident, claim: Claim) -> Result<()> {
+    let (Claim::Length(name) | Claim::Count(name)) = &claim;
+    let fail = |message: String| Err(Error::new(name.span(), message));
+    let has_count = parameters.iter().any(|p| matches!(p.role, Role::Count));
+    let Some(parameter) = parameters.iter_mut().find(|p| p.name == *name) else {
+        return fail(format!(
+            "no parameter is called `{name}`: name the one that holds the length"
+        ));
+    };
+    let pointer = ffi::pointee(&parameter.ty).map(|(_, is_mut)| is_mut);
+    match (&claim, &mut parameter.role) {
+        (Claim::Count(_), _) if has_count => {
+            return fail("a function can have one counted array: use `capacity` for others".into());
+        }
+        (Claim::Length(_), Role::Plain) if pointer.is_some() => {
+            return fail(format!("`{name}` is a pointer, but `len` names an integer parameter"));
+        }
+        (Claim::Count(_), Role::Plain) if pointer != Some(true) => {
+            return fail(format!(
+                "`count` is read and written, so `{name}` must be a `*mut` integer"
+            ));
+        }
+        (Claim::Length(_), Role::Length(owners)) => owners.push(owner),
+        (Claim::Length(_), role @ Role::Plain) => *role = Role::Length(vec![owner]),
+        (Claim::Count(_), role @ Role::Plain) => *role = Role::Count,
+        _ => return fail(format!("the wrapper fills in `{name}`: remove its other attribute")),
+    }
+    Ok(())
+}
