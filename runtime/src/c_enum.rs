@@ -1,0 +1,144 @@
+//! C enums as integer newtypes.
+
+use std::fmt;
+
+/// Declares a C enum, or a set of flags, as a transparent integer with named constants.
+///
+/// A library may return any number, and newer releases return ones that no declaration knows, so a
+/// Rust `enum` would be unsound. The type is `Copy`, `Eq`, `Hash` and `Default` (zero), its
+/// constants work as patterns, and it prints by name. Where names share a value, the first prints.
+///
+/// ```
+/// # use cuda_api_runtime as cuda_api;
+/// cuda_api::c_enum! {
+///     pub struct acmeMode(u32) {
+///         ACME_FAST = 1,
+///         ACME_EXACT = 2,
+///     }
+/// }
+///
+/// assert_eq!(acmeMode(2).to_string(), "ACME_EXACT");
+/// assert_eq!(acmeMode(7).to_string(), "acmeMode(7)");
+/// ```
+#[macro_export]
+macro_rules! c_enum {
+    (
+        $(#[$attr:meta])*
+        $vis:vis struct $name:ident($repr:ty) {
+            $($(#[$value_attr:meta])* $constant:ident = $value:expr),* $(,)?
+        }
+    ) => {
+        $(#[$attr])*
+        #[repr(transparent)]
+        #[derive(Clone, Copy, PartialEq, Eq, Hash, Default)]
+        #[allow(non_camel_case_types)]
+        $vis struct $name(pub $repr);
+
+        #[allow(non_upper_case_globals, missing_docs, dead_code, deprecated)]
+        impl $name {
+            $($(#[$value_attr])* pub const $constant: Self = Self($value);)*
+
+            /// The name of the constant with this value, if there is one.
+            #[inline]
+            pub fn name(self) -> $crate::__private::Option<&'static $crate::__private::str> {
+                let names = ::core::concat!($(::core::stringify!($constant), " "),*);
+                $crate::__private::name_of::<$repr>(self.0, const { &[$($value),*] }, names)
+            }
+        }
+
+        #[allow(deprecated)]
+        impl ::core::fmt::Debug for $name {
+            #[inline]
+            fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+                $crate::__private::write_value(f, self.name(), ::core::stringify!($name), &self.0)
+            }
+        }
+
+        #[allow(deprecated)]
+        impl ::core::fmt::Display for $name {
+            #[inline]
+            fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+                ::core::fmt::Debug::fmt(self, f)
+            }
+        }
+    };
+}
+
+/// Makes a [`c_enum!`] a [`Status`](crate::Status) whose zero is success.
+///
+/// `describe` is a `fn(T, Failure) -> Failure` that adds to a [`Failure`](crate::Failure) which
+/// already has the name and the number.
+///
+/// ```
+/// # use cuda_api_runtime as cuda_api;
+/// use cuda_api::Status;
+///
+/// cuda_api::c_enum! {
+///     pub struct acmeStatus(i32) { ACME_OK = 0, ACME_NO_DEVICE = 3 }
+/// }
+/// cuda_api::impl_status!(acmeStatus, describe = |status, failure| {
+///     failure.unavailable(status == acmeStatus::ACME_NO_DEVICE)
+/// });
+///
+/// let error = acmeStatus(3).into_result().unwrap_err();
+/// assert_eq!(error.to_string(), "ACME_NO_DEVICE (3)");
+/// assert!(error.is_unavailable());
+/// ```
+#[macro_export]
+macro_rules! impl_status {
+    ($name:ty $(,)?) => {
+        $crate::impl_status!($name, describe = |_, failure| failure);
+    };
+    ($name:ty, describe = $describe:expr $(,)?) => {
+        impl $crate::Status for $name {
+            type Output = ();
+
+            #[inline]
+            fn success(self) -> $crate::__private::Option<()> {
+                (self.0 == 0).then_some(())
+            }
+
+            fn failure(self) -> $crate::Failure {
+                let describe: fn(Self, $crate::Failure) -> $crate::Failure = $describe;
+                let code = $crate::__private::Repr::code(self.0);
+                describe(self, $crate::Failure::new(self, code, self.name()))
+            }
+        }
+    };
+}
+
+/// An integer that a status can be made of.
+pub trait Repr: Copy {
+    /// The number as C would print it: an enum is an `int` there, so -1 stays -1.
+    fn code(self) -> i64;
+}
+
+macro_rules! impl_repr {
+    ($($repr:ty => $as_c:ty),*) => {$(
+        impl Repr for $repr {
+            fn code(self) -> i64 {
+                self as $as_c as i64
+            }
+        }
+    )*};
+}
+
+impl_repr!(i8 => i8, u8 => u8, i16 => i16, u16 => u16, i32 => i32, u32 => i32, i64 => i64, u64 => i64);
+
+/// Looks `value` up in a table. One string of all names, unlike a slice of them, needs no relocations.
+pub fn name_of<T: PartialEq>(value: T, values: &[T], names: &'static str) -> Option<&'static str> {
+    names.split(' ').nth(values.iter().position(|known| *known == value)?)
+}
+
+/// Writes a value's name, or else `Type(number)`.
+pub fn write_value(
+    f: &mut fmt::Formatter<'_>,
+    name: Option<&str>,
+    ty: &str,
+    number: &dyn fmt::Display,
+) -> fmt::Result {
+    match name {
+        Some(name) => f.pad(name),
+        None => f.pad(&format!("{ty}({number})")),
+    }
+}

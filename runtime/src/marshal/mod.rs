@@ -1,0 +1,4 @@
+//! The work behind parameter attributes, kept here so that expansions stay short.
+
+pub(crate) mod input;
+pub(crate) mod output;

@@ -1,0 +1,195 @@
+//! The files that a place holds, and their order within a location.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::layout::site_packages_of;
+use super::pattern::Pattern;
+use super::plan::Place;
+use super::{Attempt, Origin, Rejection};
+use crate::file::{self, loader_cache};
+use crate::libraries::DRIVER;
+use crate::sys::Os;
+use crate::version::digits;
+use crate::{Library, VersionRange};
+
+/// A file that exists, and has not been looked into.
+pub(super) struct Candidate {
+    pub(super) path: PathBuf,
+    /// The name that the loader knows it by, if it is already loaded.
+    pub(super) resident_name: Option<String>,
+    /// The releases that its name, or else its directory, suggests.
+    pub(super) cuda: VersionRange,
+}
+
+impl Candidate {
+    fn new(library: &Library, path: PathBuf, resident_name: Option<String>) -> Self {
+        let name = resident_name.as_deref().or_else(|| path.file_name()?.to_str());
+        let named =
+            name.and_then(|name| library.file(name)).map_or(VersionRange::ANY, |file| file.cuda);
+        // The driver serves many majors, wherever it is kept.
+        let hinted = named.intersect(hint(&path)).filter(|_| !library.is_system);
+        Self { cuda: hinted.unwrap_or(named), path, resident_name }
+    }
+}
+
+/// The releases that the directories above a file suggest: `cu13`, `cuda-12.4`, `v12.4`, or the
+/// folder of a component that only CUDA 11 and 12 wheels have.
+pub(super) fn hint(path: &Path) -> VersionRange {
+    for directory in path.ancestors().skip(1).take(4) {
+        let name = directory.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+        if matches!(name, "cuda_nvcc" | "cufile" | "curand" | "cusparse")
+            && path.parent().and_then(site_packages_of).is_some()
+        {
+            return VersionRange::majors(11, 12);
+        }
+        let in_toolkits = directory.parent().is_some_and(|parent| parent.ends_with("CUDA"));
+        let version = name
+            .strip_prefix("cuda-")
+            .or(name.strip_prefix("cu"))
+            .or(name.strip_prefix('v').filter(|_| in_toolkits));
+        if let Some(major @ 11..100) =
+            version.and_then(|version| digits(version.split('.').next()?))
+        {
+            return VersionRange::majors(major, major);
+        }
+    }
+    VersionRange::ANY
+}
+
+/// Adds the library's files at `place` to `found`, or else says in `attempts` why there are none.
+pub(super) fn list(
+    library: &Library,
+    place: &Place,
+    origin: Origin,
+    found: &mut Vec<Candidate>,
+    attempts: &mut Vec<Attempt>,
+) {
+    let mut lister = Lister { library, origin, found, attempts };
+    match place {
+        Place::File(path) => lister.found.push(Candidate::new(library, path.clone(), None)),
+        Place::Resident(path, name) => {
+            lister.found.push(Candidate::new(library, path.clone(), Some(name.clone())))
+        }
+        Place::Directory(pattern) => lister.pattern(pattern),
+        Place::IfPresent(marker, patterns) if marker.is_file() => {
+            patterns.iter().for_each(|pattern| lister.pattern(pattern))
+        }
+        Place::IfPresent(..) => {}
+        Place::RunPath(executable) => {
+            run_path(executable).into_iter().for_each(|directory| lister.directory(directory))
+        }
+        Place::LoaderCache(cache, root) => lister.cache(cache, root),
+    }
+}
+
+struct Lister<'a> {
+    library: &'a Library,
+    origin: Origin,
+    found: &'a mut Vec<Candidate>,
+    attempts: &'a mut Vec<Attempt>,
+}
+
+impl Lister<'_> {
+    fn pass_over(&mut self, path: PathBuf, reason: Rejection) {
+        self.attempts.push(Attempt::new(path, self.origin, reason));
+    }
+
+    fn pattern(&mut self, pattern: &Pattern) {
+        let shown = pattern.to_path();
+        if !shown.is_absolute() {
+            return self.pass_over(shown, Rejection::Relative);
+        }
+        let directories = pattern.expand();
+        if directories.is_empty() {
+            self.pass_over(shown, Rejection::Absent);
+        }
+        directories.into_iter().for_each(|directory| self.directory(directory));
+    }
+
+    fn directory(&mut self, directory: PathBuf) {
+        // Most directories do not exist, and one look says so for all names.
+        if let Err(error) = fs::metadata(&directory) {
+            return self.pass_over(directory, Rejection::from_io(&error));
+        }
+        let (before, mut reason) = (self.found.len(), Rejection::Absent);
+        for file in self.library.files(Os::HOST) {
+            let path = directory.join(file.name);
+            match fs::symlink_metadata(&path) {
+                Ok(_) => self.found.push(Candidate::new(self.library, path, None)),
+                Err(error) => reason = Rejection::from_io(&error),
+            }
+        }
+        if self.found.len() == before {
+            self.pass_over(directory, reason);
+        }
+    }
+
+    fn cache(&mut self, path: &Path, root: &Path) {
+        let (before, cache) =
+            (self.found.len(), file::read_small(path, u64::MAX).unwrap_or_default());
+        for entry in
+            self.library.files(Os::HOST).flat_map(|file| loader_cache::look_up(&cache, file.name))
+        {
+            if let Some(relative) = entry.strip_prefix(b"/") {
+                self.found.push(Candidate::new(self.library, root.join(path_of(relative)), None));
+            }
+        }
+        if self.found.len() == before {
+            self.pass_over(path.to_owned(), Rejection::Absent);
+        }
+    }
+}
+
+#[cfg(unix)]
+fn path_of(bytes: &[u8]) -> PathBuf {
+    <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into()
+}
+
+#[cfg(not(unix))]
+fn path_of(bytes: &[u8]) -> PathBuf {
+    String::from_utf8_lossy(bytes).into_owned().into()
+}
+
+/// The absolute directories in an executable's run path.
+fn run_path(executable: &Path) -> Vec<PathBuf> {
+    let entries =
+        file::inspect(executable).ok().and_then(|summary| summary.run_path).unwrap_or_default();
+    let resolve = |entry: &[u8]| {
+        let path = path_of(entry);
+        match path.strip_prefix("$ORIGIN").or_else(|_| path.strip_prefix("${ORIGIN}")) {
+            Ok(rest) => Some(executable.parent()?.join(rest)),
+            Err(_) => path.is_absolute().then_some(path),
+        }
+    };
+    entries.split(|byte| *byte == b':').filter_map(resolve).collect()
+}
+
+/// Orders one location's files: the `preferred` major, then the newest that the driver can run,
+/// then those that it cannot, oldest first.
+pub(super) fn rank(candidates: &mut Vec<Candidate>, preferred: Option<u32>) {
+    let major = |candidate: &Candidate| candidate.cuda.first.major;
+    if candidates.iter().all(|candidate| Some(major(candidate)) == candidates.first().map(major)) {
+        return;
+    }
+    let is_preferred = |candidate: &Candidate| {
+        preferred.is_some_and(|preferred| {
+            candidate.cuda.intersect(VersionRange::majors(preferred, preferred)).is_some()
+        })
+    };
+    // The driver is loaded only when it has a choice to make.
+    let driver = if candidates.iter().any(is_preferred) { None } else { DRIVER.load().ok() };
+    let limit = driver.map_or(u32::MAX, |driver| driver.version().cuda_release().last.major);
+    let key = |candidate: &Candidate| {
+        (!is_preferred(candidate), major(candidate) > limit, major(candidate).abs_diff(limit))
+    };
+    // An insertion sort: the lists are tiny, and the library's sort is 5 KB in every user's binary.
+    for candidate in std::mem::take(candidates) {
+        let place = candidates.partition_point(|earlier| key(earlier) <= key(&candidate));
+        candidates.insert(place, candidate);
+    }
+}
+
+pub(super) fn same_file(a: &Path, b: &Path) -> bool {
+    a == b || fs::canonicalize(a).is_ok_and(|a| fs::canonicalize(b).is_ok_and(|b| a == b))
+}

@@ -1,0 +1,122 @@
+//! Judging one candidate: from its file where possible, and otherwise by loading it.
+
+use std::fs;
+use std::path::Path;
+
+use super::candidate::Candidate;
+use super::support::Support;
+use super::{Origin, Rejection, Settings};
+use crate::file::{self, Summary};
+use crate::libraries::{self, DRIVER};
+use crate::library::Stub;
+use crate::sys::Handle;
+use crate::{Exports, InstalledVersion, Library, Loaded, VersionRange};
+
+/// Link stubs are below 200 KB, and the real libraries above 1 MB.
+const LARGEST_STUB: u64 = 512 << 10;
+
+/// Loads `candidate` if it is usable. If not, all that was loaded for it is closed again, since a
+/// resident copy would answer for its soname ever after.
+pub(super) fn open(
+    library: &'static Library,
+    candidate: &Candidate,
+    origin: Origin,
+    settings: &Settings,
+) -> Result<Loaded, Rejection> {
+    let Candidate { path, resident_name, .. } = candidate;
+    let summary = match resident_name {
+        Some(name) => Summary { soname: Some(name.clone()), ..Summary::default() },
+        None => file::inspect(path)?,
+    };
+    let named = releases_by_name(library, path, &summary)?;
+    check_pin(named.intersect(candidate.cuda).unwrap_or(named), settings)?;
+    if library.stub.is_some() && is_stub_file(library, path) {
+        return Err(Rejection::Stub);
+    }
+
+    if library.opens_driver {
+        // Without a driver the library still loads, and reports that in its own way.
+        DRIVER.load().ok();
+    }
+    let mut support = Support::new(settings);
+    let exports = match resident_name {
+        Some(_) => Handle::reopen(path).map(Exports).map_err(Rejection::WouldNotLoad)?,
+        None => support.load(path, &summary)?,
+    };
+    let version = identify(library, &exports, named)?;
+    check_pin(version.cuda, settings)?;
+    let major = version.gated().first.major;
+    if library.examined_major.is_some_and(|examined| major > examined)
+        && !settings.allows_unexamined
+    {
+        return Err(Rejection::Unexamined(major));
+    }
+    support.load_companions(library, path, version.gated().first)?;
+    Ok(Loaded {
+        path: path.clone(),
+        origin,
+        version,
+        attempts: Vec::new(),
+        exports,
+        _support: support.into_handles(),
+    })
+}
+
+/// The releases that the file belongs to. Its soname outranks its name, because people link one
+/// major's name to another's file.
+fn releases_by_name(
+    library: &Library,
+    path: &Path,
+    summary: &Summary,
+) -> Result<VersionRange, Rejection> {
+    let Some(name) = summary.soname.as_deref().or_else(|| path.file_name()?.to_str()) else {
+        return Ok(VersionRange::ANY);
+    };
+    match library.file(name) {
+        Some(file) => Ok(file.cuda),
+        None if libraries::owner_of(name).is_some() => {
+            Err(Rejection::WrongLibrary(format!("it is {name}")))
+        }
+        None => Ok(VersionRange::ANY),
+    }
+}
+
+fn check_pin(found: VersionRange, settings: &Settings) -> Result<(), Rejection> {
+    match settings.major {
+        Some(pinned) if found.intersect(VersionRange::majors(pinned, pinned)).is_none() => {
+            Err(Rejection::WrongMajor { found, pinned })
+        }
+        _ => Ok(()),
+    }
+}
+
+fn is_stub_file(library: &Library, path: &Path) -> bool {
+    let real_path = fs::canonicalize(path).unwrap_or_default();
+    let in_stubs = ["lib/stubs", "lib64/stubs"]
+        .iter()
+        .any(|folder| real_path.parent().is_some_and(|parent| parent.ends_with(folder)));
+    let contains = |text: &str| {
+        let bytes = file::read_small(path, LARGEST_STUB).unwrap_or_default();
+        bytes.windows(text.len()).any(|window| window == text.as_bytes())
+    };
+    in_stubs || matches!(library.stub, Some(Stub::Contains(text)) if contains(text))
+}
+
+/// Checks that an open file is `library`, and asks for its version.
+fn identify(
+    library: &Library,
+    exports: &Exports,
+    named: VersionRange,
+) -> Result<InstalledVersion, Rejection> {
+    if let Some(symbol) = library.identity.first()
+        && !library.identity.iter().any(|symbol| exports.has(symbol))
+    {
+        return Err(Rejection::WrongLibrary(format!("it does not export {symbol}")));
+    }
+    if matches!(library.stub, Some(Stub::Answers(is_stub)) if is_stub(exports)) {
+        return Err(Rejection::Stub);
+    }
+    let mut version = (library.version)(exports).unwrap_or_else(|| InstalledVersion::cuda(named));
+    version.cuda = version.cuda.intersect(named).unwrap_or(version.cuda);
+    Ok(version)
+}

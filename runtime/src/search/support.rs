@@ -1,0 +1,130 @@
+//! Loading an installation, and not just a file.
+//!
+//! The loader takes a dependency from wherever it first finds the name, which may be another
+//! release. It prefers a copy that is already loaded, so we load the right one first.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::candidate::same_file;
+use super::environment::Environment;
+use super::layout::Layout;
+use super::pattern::Pattern;
+use super::{Rejection, Settings};
+use crate::file::{self, Summary};
+use crate::sys::{self, Handle, Os};
+use crate::{Exports, Library, Version, libraries, registry};
+
+/// Runtimes that the whole process shares. Which copy it gets is the loader's business.
+const SHARED: [&str; 6] = ["libstdc++.", "libgcc_s.", "libm.", "libdl.", "libpthread.", "librt."];
+
+/// The files that were loaded for one candidate. Dropping it closes them.
+pub(super) struct Support<'a> {
+    settings: &'a Settings,
+    handles: Vec<Exports>,
+    /// Names that have been dealt with, since libraries may need each other.
+    seen: Vec<String>,
+    /// A file of this installation, and the copy that was already loaded in its place.
+    displaced: Option<(PathBuf, PathBuf)>,
+}
+
+impl<'a> Support<'a> {
+    pub(super) fn new(settings: &'a Settings) -> Self {
+        Self { settings, handles: Vec::new(), seen: Vec::new(), displaced: None }
+    }
+
+    pub(super) fn into_handles(self) -> Vec<Exports> {
+        self.handles
+    }
+
+    /// Loads the file at `path`, after the files that it links to.
+    pub(super) fn load(&mut self, path: &Path, summary: &Summary) -> Result<Exports, Rejection> {
+        self.seen.extend(summary.soname.clone());
+        for name in &summary.needed {
+            self.supply(name, path)?;
+        }
+        // SAFETY: whoever described the library or named the place vouched for files of this name,
+        // and the file has passed every check that can be made without loading it.
+        unsafe { Handle::open(path) }.map(Exports).map_err(|message| match self.displaced.take() {
+            Some((wanted, resident)) => Rejection::Conflict { wanted, resident, message },
+            None => Rejection::WouldNotLoad(message),
+        })
+    }
+
+    /// Loads the files that `library`, at `path`, will open by itself.
+    pub(super) fn load_companions(
+        &mut self,
+        library: &Library,
+        path: &Path,
+        version: Version,
+    ) -> Result<(), Rejection> {
+        for companion in library.companions.iter().filter(|companion| companion.os == Os::HOST) {
+            let name = companion.name.replace("{major}", &version.major.to_string());
+            self.supply(&name.replace("{minor}", &version.minor.to_string()), path)?;
+        }
+        Ok(())
+    }
+
+    /// Loads the file called `name` from the installation of `dependant`, if it has one.
+    fn supply(&mut self, name: &str, dependant: &Path) -> Result<(), Rejection> {
+        if SHARED.iter().any(|prefix| name.starts_with(prefix))
+            || name.contains(['/', '\\'])
+            || self.seen.iter().any(|seen| seen == name)
+        {
+            return Ok(());
+        }
+        self.seen.push(name.to_owned());
+        let owner = libraries::owner_of(name);
+        let sibling = sibling(name, owner, dependant);
+        if let Some(owner) =
+            owner.filter(|owner| owner.is_system || sibling.is_none() || self.is_named(owner))
+        {
+            // If this fails too, the loader will say what is missing.
+            owner.load().ok();
+        }
+        let Some(path) = sibling else {
+            return Ok(());
+        };
+        if let Some(resident) =
+            sys::residents().into_iter().find(|resident| Os::HOST.same_name(&resident.name, name))
+        {
+            if owner.is_some() && !same_file(&resident.path, &path) {
+                self.displaced.get_or_insert((path, resident.path.clone()));
+            }
+            // Whoever loaded it may close it again, and a companion is not linked to.
+            self.handles.extend(Handle::reopen(&resident.path).map(Exports));
+            return Ok(());
+        }
+        let loaded = file::inspect(&path).and_then(|summary| self.load(&path, &summary));
+        self.handles.push(
+            loaded.map_err(|reason| Rejection::Dependency { path, reason: Box::new(reason) })?,
+        );
+        Ok(())
+    }
+
+    /// Whether the user chose `library`'s file, which then outranks any sibling.
+    fn is_named(&self, library: &'static Library) -> bool {
+        registry::has_file(library)
+            || Environment::capture(self.settings).path(&library.variable()).is_some()
+    }
+}
+
+/// The file called `name` in the installation of `dependant`, before or after following links.
+fn sibling(name: &str, owner: Option<&Library>, dependant: &Path) -> Option<PathBuf> {
+    let find = |dependant: &Path| {
+        let directories = match owner {
+            Some(library) if library.is_system => Vec::new(),
+            Some(library) => {
+                Layout { library, os: Os::HOST, is_arm: cfg!(target_arch = "aarch64") }
+                    .around(dependant)
+            }
+            None => Vec::from_iter(dependant.parent().map(Pattern::literal)),
+        };
+        directories
+            .iter()
+            .map(|directory| directory.to_path().join(name))
+            .find(|path| path.is_absolute() && path.exists())
+    };
+    find(dependant)
+        .or_else(|| find(&fs::canonicalize(dependant).ok().filter(|_| dependant.is_symlink())?))
+}

@@ -1,0 +1,43 @@
+//! The system's loader.
+
+#[cfg_attr(all(target_os = "linux", target_pointer_width = "64"), path = "linux.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+#[cfg_attr(
+    not(any(all(target_os = "linux", target_pointer_width = "64"), windows)),
+    path = "unsupported.rs"
+)]
+mod host;
+
+use std::path::PathBuf;
+
+pub(crate) use host::{Handle, is_privileged, residents};
+
+/// An operating system, as far as the search cares.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Os {
+    Linux,
+    Windows,
+    /// One that CUDA does not run on.
+    Other,
+}
+
+impl Os {
+    pub(crate) const HOST: Self = if cfg!(all(target_os = "linux", target_pointer_width = "64")) {
+        Self::Linux
+    } else if cfg!(windows) {
+        Self::Windows
+    } else {
+        Self::Other
+    };
+
+    pub(crate) fn same_name(self, a: &str, b: &str) -> bool {
+        if self == Self::Windows { a.eq_ignore_ascii_case(b) } else { a == b }
+    }
+}
+
+/// A library that is already in the process.
+pub(crate) struct Resident {
+    pub(crate) path: PathBuf,
+    /// The name that the loader knows it by: its soname, or else its file's name.
+    pub(crate) name: String,
+}
