@@ -1,0 +1,25 @@
+//! Call CUDA from Rust.
+//!
+//! [`#[cuda_api]`](macro@cuda_api) turns a C signature into a function that finds its library at
+//! run time, refuses a CUDA version that it does not fit, and returns one [`Error`] type. Building
+//! needs no toolkit, and one binary runs on CUDA 11.8 to 13.x or says why it cannot.
+//!
+//! NVIDIA's libraries are declared that way here, each in a module behind a feature of the same
+//! name. No feature is on by default, and the attribute needs none.
+
+// Expansions name this crate `::cuda_api`, also inside it.
+extern crate self as cuda_api;
+
+#[cfg(feature = "cufile")]
+pub mod cufile;
+#[cfg(feature = "driver")]
+mod device_status;
+#[cfg(feature = "driver")]
+pub mod driver;
+#[cfg(feature = "nvrtc")]
+pub mod nvrtc;
+
+#[doc = include_str!("attribute.md")]
+pub use cuda_api_macros::cuda_api;
+#[doc(inline)]
+pub use cuda_api_runtime::*;

@@ -1,0 +1,164 @@
+//! Runs part of a test in a process of its own, since a library is loaded once per process.
+
+use std::cell::Cell;
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, File};
+use std::process::{self, Command, Stdio};
+use std::time::{Duration, Instant};
+use std::{env, thread};
+
+use cuda_api::Search;
+use tempfile::TempDir;
+
+use crate::{Root, pinned};
+
+const INDEX: &str = "CUDA_API_TEST_CASE";
+const ROOT: &str = "CUDA_API_TEST_ROOT";
+
+/// An emulator and its arguments, for test binaries that this machine cannot start by itself.
+const RUNNER: &str = "CUDA_API_TEST_RUNNER";
+
+/// A case that takes this long has hung.
+const WATCHDOG: Duration = Duration::from_secs(120);
+
+/// One scenario on a machine of its own: an empty directory that stands for `/`, and an
+/// environment with nothing in it but `LD_LIBRARY_PATH`, which names [`Root::LOADER_PATH`].
+///
+/// The test binary is started again to run the closure given to [`run`](Self::run). There the same
+/// test function runs from its beginning, but the methods that prepare a case do nothing. A test
+/// may run several cases, as long as it makes them in the same order each time.
+#[must_use = "nothing is tested until `run` is called"]
+pub struct Case {
+    index: usize,
+    /// Only the parent process has these.
+    preparation: Option<(TempDir, Root)>,
+    variables: Vec<(OsString, OsString)>,
+}
+
+impl Default for Case {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Case {
+    /// A machine with no CUDA.
+    pub fn new() -> Self {
+        thread_local!(static COUNT: Cell<usize> = const { Cell::new(0) });
+        let preparation = env::var_os(INDEX).is_none().then(|| {
+            let directory = TempDir::new().unwrap();
+            let root = Root::new(directory.path().to_owned());
+            fs::create_dir(root.path(Root::LOADER_PATH)).unwrap();
+            (directory, root)
+        });
+        Self { index: COUNT.replace(COUNT.get() + 1), preparation, variables: Vec::new() }
+            .path("LD_LIBRARY_PATH", Root::LOADER_PATH)
+    }
+
+    /// Prepares files. This runs in the test's own process, with its whole environment.
+    pub fn prepare(self, prepare: impl FnOnce(&Root)) -> Self {
+        if let Some((_, root)) = &self.preparation {
+            prepare(root);
+        }
+        self
+    }
+
+    /// Builds C `source` into a library called `soname`, on the loader's path.
+    pub fn fake(self, soname: &str, source: &str) -> Self {
+        self.prepare(|root| drop(root.fake(format!("{}/{soname}", Root::LOADER_PATH), source)))
+    }
+
+    /// Uses a pinned library, such as `("nvrtc", "13.0")`, by naming its file.
+    pub fn real(self, library: &str, label: &str) -> Self {
+        let variable = format!("CUDA_API_LIB_{}", library.to_uppercase());
+        self.variable(&variable, |_| pinned(library, label))
+    }
+
+    /// Sets a variable.
+    pub fn env(self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.variable(name, |_| value.as_ref().to_owned())
+    }
+
+    /// Sets a variable to a path below the root.
+    pub fn path(self, name: &str, relative: &str) -> Self {
+        self.variable(name, |root| root.path(relative))
+    }
+
+    /// Sets a variable to a value that is computed in the test's own process.
+    pub fn variable<T: Into<OsString>>(
+        mut self,
+        name: &str,
+        value: impl FnOnce(&Root) -> T,
+    ) -> Self {
+        if let Some((_, root)) = &self.preparation {
+            self.variables.push((name.into(), value(root).into()));
+        }
+        self
+    }
+
+    /// Runs `body` in a new process, and fails if it fails, crashes or hangs.
+    pub fn run(self, body: impl FnOnce(&Root)) {
+        self.run_for_stderr(body);
+    }
+
+    /// Like [`run`](Self::run), and fails if anything is written to standard error.
+    pub fn run_silently(self, body: impl FnOnce(&Root)) {
+        assert_eq!(self.run_for_stderr(body), "");
+    }
+
+    fn run_for_stderr(self, body: impl FnOnce(&Root)) -> String {
+        if let Some((_, root)) = &self.preparation {
+            return self.supervise(root);
+        }
+        if env::var(INDEX).unwrap() == self.index.to_string() {
+            let root = Root::new(env::var_os(ROOT).unwrap().into());
+            // SAFETY: all that is below the root was put there by this test.
+            unsafe { Search::all().system_root(root.path("")) }.apply().unwrap();
+            body(&root);
+            root.write("finished", "");
+            process::exit(0);
+        }
+        String::new()
+    }
+
+    fn supervise(&self, root: &Root) -> String {
+        let runner = env::var(RUNNER).unwrap_or_default();
+        let mut words = runner
+            .split_whitespace()
+            .map(OsString::from)
+            .chain([env::current_exe().unwrap().into()]);
+        let mut child = Command::new(words.next().unwrap())
+            .args(words)
+            .args([
+                "--exact",
+                thread::current().name().unwrap(),
+                "--include-ignored",
+                "--nocapture",
+            ])
+            .env_clear()
+            .envs(self.variables.iter().cloned())
+            .env(INDEX, self.index.to_string())
+            .env(ROOT, root.path(""))
+            .current_dir(root.path(""))
+            .stdin(Stdio::null())
+            .stdout(File::create(root.path("stdout")).unwrap())
+            .stderr(File::create(root.path("stderr")).unwrap())
+            .spawn()
+            .unwrap();
+        let start = Instant::now();
+        while child.try_wait().unwrap().is_none() && start.elapsed() < WATCHDOG {
+            thread::sleep(Duration::from_millis(5));
+        }
+        child.kill().unwrap();
+        let status = child.wait().unwrap();
+        let [stdout, stderr] = ["stdout", "stderr"]
+            .map(|name| String::from_utf8_lossy(&fs::read(root.path(name)).unwrap()).into_owned());
+        assert!(
+            status.success() && root.path("finished").exists(),
+            "case {} ended with {status} after {:.1?}\n{stdout}{stderr}",
+            self.index,
+            start.elapsed(),
+        );
+        stderr
+    }
+}

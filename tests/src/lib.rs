@@ -1,0 +1,12 @@
+//! What the tests share: a process of its own for each case, and fake libraries.
+
+mod case;
+mod root;
+
+pub use crate::case::Case;
+pub use crate::root::Root;
+
+/// The file of a pinned library. It is fetched on first use; if it cannot be, the test fails.
+pub fn pinned(library: &str, label: &str) -> std::path::PathBuf {
+    cuda_api_pins::library(library, label).unwrap_or_else(|error| panic!("{error:#}"))
+}
