@@ -1,5 +1,7 @@
 //! `cargo cuda-api`.
 
+mod import;
+
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -14,18 +16,21 @@ enum Cargo {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Turn C headers into #[cuda_api] declarations
+    Import(import::Import),
+}
 
 fn run(cargo: Cargo) -> anyhow::Result<ExitCode> {
     let Cargo::CudaApi(command) = cargo;
-    match command {}
+    match command {
+        Command::Import(import) => import.run(),
+    }
 }
 
 fn main() -> ExitCode {
-    Cargo::try_parse()
-        .map_or_else(|error| error.exit(), run)
-        .unwrap_or_else(|error| {
-            eprintln!("error: {error:#}");
-            ExitCode::from(2)
-        })
+    Cargo::try_parse().map_or_else(|error| error.exit(), run).unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::from(2)
+    })
 }

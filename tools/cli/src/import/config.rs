@@ -1,0 +1,194 @@
+//! The configuration file: what to import, and corrections to what the headers say.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use serde::Deserialize;
+
+use super::pattern::Names;
+use super::release::Release;
+use super::text;
+
+/// docs/import.md describes each key.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Config {
+    format: u32,
+    pub lib: Option<String>,
+    pub status: Option<String>,
+    pub impl_status: Option<bool>,
+    pub gate: Option<Gate>,
+    pub keeps_exports: bool,
+
+    pub headers: Vec<PathBuf>,
+    pub optional_headers: Vec<PathBuf>,
+    pub include: Vec<PathBuf>,
+    pub defines: Vec<String>,
+    pub clang_args: Vec<String>,
+    pub releases: BTreeMap<Release, PathBuf>,
+    pub variants: BTreeMap<String, Variant>,
+    pub only: Option<Names>,
+
+    pub output: Option<PathBuf>,
+    pub lock: Option<PathBuf>,
+    pub product: Option<String>,
+    pub reference: Option<Reference>,
+
+    pub version_field: Option<String>,
+    pub compatible: Names,
+    pub skip: Vec<Skip>,
+    pub function: Vec<Function>,
+    pub record: Vec<Record>,
+    pub constant: Vec<Constant>,
+    #[serde(rename = "use")]
+    pub uses: Vec<Use>,
+
+    /// What relative paths start from.
+    #[serde(skip)]
+    pub directory: PathBuf,
+}
+
+#[derive(Clone, Copy, Deserialize, PartialEq)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Gate {
+    Strict,
+    Advisory,
+}
+
+/// Further functions that the headers declare under other defines.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Variant {
+    pub doc: String,
+    pub defines: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Reference {
+    pub text: String,
+    pub url: String,
+    /// Whether each Doxygen group has its own page under `url`.
+    #[serde(default)]
+    pub doxygen: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Skip {
+    pub names: Names,
+    pub reason: String,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Function {
+    pub names: Names,
+    pub status: Option<String>,
+    pub gate: Option<Gate>,
+    pub min_version: Option<Bound>,
+    pub max_version: Option<Bound>,
+    #[serde(default)]
+    pub accept: Vec<String>,
+    #[serde(default)]
+    pub non_null: Vec<String>,
+    #[serde(default)]
+    pub alternatives: Vec<String>,
+}
+
+/// `M` or `M.m`, kept as written because `M` stands for every minor.
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+pub(super) struct Bound(pub String);
+
+impl TryFrom<String> for Bound {
+    type Error = anyhow::Error;
+
+    fn try_from(text: String) -> Result<Self> {
+        text.parse::<Release>().map(|_| Self(text))
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Record {
+    pub names: Names,
+    pub stamp: Option<String>,
+    #[serde(default)]
+    pub public: Names,
+    #[serde(default)]
+    pub private: Names,
+    #[serde(default)]
+    pub derive: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Constant {
+    pub names: Names,
+    #[serde(rename = "type")]
+    pub ty: String,
+}
+
+/// Types that another module defines.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Use {
+    pub names: Names,
+    pub from: String,
+}
+
+impl Config {
+    pub(super) fn read(path: &Path) -> Result<Self> {
+        let mut config: Self = text::read_toml(path)?;
+        config.directory = path.parent().unwrap_or(path).to_owned();
+        let paths = (config.include.iter_mut())
+            .chain(config.releases.values_mut())
+            .chain(&mut config.output)
+            .chain(&mut config.lock);
+        for path in paths {
+            *path = config.directory.join(&path);
+        }
+        Ok(config)
+    }
+
+    /// Why `name` is left out, if it is.
+    pub(super) fn skipped(&self, name: &str) -> Option<&str> {
+        let skip = self.skip.iter().find(|skip| skip.names.claim(name))?;
+        Some(&skip.reason)
+    }
+
+    /// The module that defines the type `name`, if it is not ours.
+    pub(super) fn home_of(&self, name: &str) -> Option<&str> {
+        let found = self.uses.iter().find(|found| found.names.claim(name))?;
+        Some(&found.from)
+    }
+
+    /// Fails if the import has left a correction unused.
+    pub(super) fn ensure_fresh(&self) -> Result<()> {
+        let mut lists = vec![(&self.compatible, "`compatible`", "has no incompatible change")];
+        let nothing = "matches nothing";
+        lists.extend(self.only.iter().map(|names| (names, "`only`", nothing)));
+        lists.extend(self.skip.iter().map(|c| (&c.names, "[[skip]]", nothing)));
+        lists.extend(self.uses.iter().map(|c| (&c.names, "[[use]]", nothing)));
+        for c in &self.function {
+            lists.push((&c.names, "[[function]]", "matches no imported function"));
+        }
+        for c in &self.constant {
+            lists.push((&c.names, "[[constant]]", "matches no integer constant"));
+        }
+        for c in &self.record {
+            lists.push((&c.names, "[[record]]", "matches no struct or union"));
+            lists.push((&c.public, "[[record]]", "matches no reserved field"));
+            lists.push((&c.private, "[[record]]", "matches no public field"));
+        }
+        let stale: String = (lists.into_iter())
+            .flat_map(|(names, table, fault)| {
+                (names.stale()).map(move |name| format!("\n  `{name}` in {table} {fault}"))
+            })
+            .collect();
+        ensure!(stale.is_empty(), "stale corrections:{stale}");
+        Ok(())
+    }
+}

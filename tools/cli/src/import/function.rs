@@ -1,0 +1,186 @@
+//! Rust source for a function: its signature, its range and its corrections.
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::api::Api;
+use super::config::{self, Gate};
+use super::gate::Range;
+use super::ident::escape;
+use super::model::{Def, Function, Item, Type, resolve};
+use super::render::Renderer;
+
+/// The attribute on an extern block.
+pub(super) fn block_attribute(api: &Api) -> String {
+    let config = api.config;
+    let lib = config.lib.as_deref().unwrap_or_default();
+    let lib = if is_path(lib) { lib.to_owned() } else { format!("{lib:?}") };
+    let status = config.status.as_deref().map_or("none", last_segment);
+    let gate = config.gate.map(|gate| format!(", {}", gate_key(gate)));
+    format!("#[cuda_api(lib = {lib}, status = {status}{})]", gate.unwrap_or_default())
+}
+
+/// Whether `lib` names a static, as opposed to a built-in library.
+pub(super) fn is_path(lib: &str) -> bool {
+    lib.contains("::")
+}
+
+pub(super) fn last_segment(path: &str) -> &str {
+    path.rsplit("::").next().unwrap_or(path)
+}
+
+/// Whether `ty` is the type that the configuration calls `status`, under any of its names.
+pub(super) fn is_status(api: &Api, ty: &Type) -> bool {
+    let Some(status) = api.config.status.as_deref().map(last_segment) else {
+        return false;
+    };
+    let Type::Named(reference) = ty else {
+        return false;
+    };
+    let items = &api.snapshots[reference.at].items;
+    let is_target = |item: &Item| matches!(&item.def, Def::Alias(Type::Named(target)) if target.name == reference.name);
+    reference.name == status
+        || items.get(status).is_some_and(is_target)
+        || matches!(reference.def(api.snapshots), Some(Def::Alias(ty)) if is_status(api, ty))
+}
+
+/// The corrections that name one function, in the file's order.
+struct Corrections<'a>(Vec<&'a config::Function>);
+
+impl<'a> Corrections<'a> {
+    /// A later entry overrides an earlier one.
+    fn last<T>(&self, key: impl Fn(&'a config::Function) -> Option<T>) -> Option<T> {
+        self.0.iter().rev().find_map(|correction| key(correction))
+    }
+
+    fn all(&self, key: impl Fn(&'a config::Function) -> &'a [String]) -> Vec<&'a str> {
+        self.0.iter().flat_map(|correction| key(correction)).map(String::as_str).collect()
+    }
+}
+
+impl Renderer<'_> {
+    pub(super) fn function(&mut self, name: &str, function: &Function) -> Result<String> {
+        let config = self.api.config;
+        let path = [&self.form.module[..], &[name.to_owned()]].concat().join("::");
+        let names_it = |c: &&config::Function| c.names.claim(name) | c.names.claim(&path);
+        let corrections = Corrections(config.function.iter().filter(names_it).collect());
+        let range = Range::of(self.api, name, self.form, function);
+
+        let mut keys = Vec::new();
+        let returned = &function.signature.result;
+        let own_status = config.status.as_deref().filter(|_| is_status(self.api, returned));
+        let status = corrections.last(|c| c.status.as_deref()).or(own_status).unwrap_or("none");
+        let status = last_segment(status);
+        if status != config.status.as_deref().map_or("none", last_segment) {
+            keys.push(format!("status = {status}"));
+        }
+        let min = corrections.last(|c| c.min_version.as_ref()).map(|bound| &bound.0);
+        let max = corrections.last(|c| c.max_version.as_ref()).map(|bound| &bound.0);
+        for (key, corrected, derived) in [("min", min, range.min), ("max", max, range.max)] {
+            ensure!(
+                corrected.is_none() || corrected != derived.as_ref(),
+                "stale correction: the headers already give that `{key}_version`"
+            );
+            let bound = corrected.cloned().or(derived);
+            keys.extend(bound.map(|bound| format!("{key}_version = \"{bound}\"")));
+        }
+        let gate = corrections.last(|c| c.gate).or(range.strict.then_some(Gate::Strict));
+        keys.extend(gate.filter(|gate| Some(*gate) != config.gate).map(gate_key));
+        let accepted = self.accepted(status, &corrections.all(|c| &c.accept))?;
+        keys.extend(accepted.clone());
+        keys.extend(self.alternatives(name, function, &corrections.all(|c| &c.alternatives))?);
+
+        let (parameters, types) = self.parameters(function, &corrections.all(|c| &c.non_null))?;
+        let result = match status {
+            "none" => self.result(returned)?,
+            status => format!(" -> {status}"),
+        };
+        let mode = accepted.map(|accepted| format!(", {accepted}")).unwrap_or_default();
+        let mode = if status == "none" { ", no status" } else { &mode };
+        self.promise(name, &format!("fn({}){result}{mode}", types.join(", ")));
+
+        let mut source = self.docs();
+        if !keys.is_empty() {
+            source += &format!("#[cuda_api({})]\n", keys.join(", "));
+        }
+        let (ident, symbol) = (escape(name), function.symbol.as_deref().unwrap_or(name));
+        if ident != symbol {
+            source += &format!("#[link_name = {symbol:?}]\n");
+        }
+        Ok(source + &format!("pub fn {ident}({}){result};\n", parameters.join(", ")))
+    }
+
+    /// The declared parameters, and their types alone.
+    fn parameters(
+        &self,
+        function: &Function,
+        non_null: &[&str],
+    ) -> Result<(Vec<String>, Vec<String>)> {
+        let declared = &function.signature.parameters;
+        for name in non_null {
+            let parameter = declared.iter().find(|(own, _)| own.as_deref() == Some(name));
+            match parameter.map(|(_, ty)| resolve(ty, self.api.snapshots)) {
+                Some(Type::Pointer { .. }) => {}
+                _ => bail!("stale correction: `{name}` in `non_null` is not a pointer parameter"),
+            }
+        }
+        let (mut parameters, mut types) = (Vec::new(), Vec::new());
+        for (number, (name, ty)) in declared.iter().enumerate() {
+            let name = name.clone().unwrap_or_else(|| format!("arg{number}"));
+            let guard = if non_null.contains(&name.as_str()) { "#[non_null] " } else { "" };
+            // A constant or a tuple struct of the same name would make the parameter a pattern.
+            let is_pattern = (self.api.history(&name).iter())
+                .any(|(_, item)| matches!(item.def, Def::Constant(_) | Def::Enum(_)));
+            let name = if is_pattern { name + "_" } else { escape(&name) };
+            let ty = self.ty(ty, None)?;
+            parameters.push(format!("{guard}{name}: {ty}"));
+            types.push(ty);
+        }
+        Ok((parameters, types))
+    }
+
+    fn accepted(&self, status: &str, accept: &[&str]) -> Result<Option<String>> {
+        if accept.is_empty() {
+            return Ok(None);
+        }
+        ensure!(status != "none", "stale correction: it has no status, so it cannot `accept` one");
+        if let Some(values) = self.api.enumeration(status) {
+            for name in accept {
+                ensure!(
+                    values.values.iter().any(|value| value.name == *name),
+                    "stale correction: `{name}` in `accept` is not a value of {status}"
+                );
+            }
+        }
+        Ok(Some(format!("accept({})", accept.join(", "))))
+    }
+
+    /// A header must declare each alternative, and with the same ABI.
+    fn alternatives(
+        &self,
+        name: &str,
+        function: &Function,
+        listed: &[&str],
+    ) -> Result<Option<String>> {
+        let mut symbols = Vec::new();
+        for symbol in listed.iter().map(|template| template.replace("{name}", name)) {
+            let history = self.api.history(&symbol);
+            let (_, item) = (history.first())
+                .with_context(|| format!("stale correction: no header declares `{symbol}`"))?;
+            ensure!(
+                matches!(&item.def, Def::Function(other)
+                    if self.api.abi.same_signature(&other.signature, &function.signature)),
+                "its alternative `{symbol}` has another ABI"
+            );
+            symbols.push(format!("{symbol:?}"));
+        }
+        Ok((!symbols.is_empty()).then(|| format!("alternatives({})", symbols.join(", "))))
+    }
+}
+
+fn gate_key(gate: Gate) -> String {
+    let word = match gate {
+        Gate::Strict => "strict",
+        Gate::Advisory => "advisory",
+    };
+    format!("gate = {word}")
+}

@@ -1,0 +1,103 @@
+//! The listed header files, and the sections that Doxygen groups divide them into.
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::{iter, path};
+
+use anyhow::{Context, Result, bail};
+
+use super::config::Config;
+use super::model::Section;
+use super::text;
+
+pub(super) struct Header {
+    pub path: String,
+    /// The text, where clang cannot read the file's own encoding.
+    pub recoded: Option<String>,
+    /// Each section with the byte offset at which it starts.
+    sections: Vec<(usize, Rc<Section>)>,
+}
+
+impl Header {
+    /// Reads the configured headers from `release`, or else from where they are listed.
+    pub(super) fn read_all(config: &Config, release: Option<&Path>) -> Result<Vec<Self>> {
+        // A release never borrows a header from elsewhere: that would fake its version ranges.
+        let places: Vec<&Path> = match release {
+            Some(directory) => vec![directory],
+            None => {
+                iter::once(&config.directory).chain(&config.include).map(PathBuf::as_path).collect()
+            }
+        };
+        let candidates =
+            |name: &Path| -> Vec<_> { places.iter().map(|place| place.join(name)).collect() };
+        let find = |name| candidates(name).into_iter().find(|path| path.exists());
+
+        let mut paths = Vec::new();
+        for name in &config.headers {
+            let Some(path) = find(name) else {
+                let tried = candidates(name);
+                let tried: Vec<_> = tried.iter().map(|path| path.to_string_lossy()).collect();
+                let (name, tried) = (name.display(), tried.join(", "));
+                bail!("cannot find the header {name} (tried {tried})");
+            };
+            paths.push(path);
+        }
+        paths.extend(config.optional_headers.iter().filter_map(|name| find(name)));
+        paths.iter().map(|path| Self::read(path)).collect()
+    }
+
+    fn read(path: &Path) -> Result<Self> {
+        let bytes = text::read(path)?;
+        let recoded = text::from_utf16(&bytes).map(|text| text.replace('\0', " "));
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        let source = recoded.as_ref().map_or(&*bytes, String::as_bytes);
+        Ok(Self { path: clang_path(path)?, sections: sections(source, &stem), recoded })
+    }
+
+    pub(super) fn section_at(&self, offset: u32) -> Rc<Section> {
+        let after = (self.sections).partition_point(|(start, _)| *start <= offset as usize);
+        self.sections[after - 1].1.clone()
+    }
+}
+
+/// `path` in the form that libclang takes.
+pub(super) fn clang_path(path: &Path) -> Result<String> {
+    let path = path::absolute(path)?;
+    let text = path.to_str().map(str::to_owned);
+    text.with_context(|| format!("the path {} is not UTF-8", path.display()))
+}
+
+/// Follows `\defgroup`, `\addtogroup`, `@{` and `@}`.
+fn sections(source: &[u8], stem: &str) -> Vec<(usize, Rc<Section>)> {
+    let outside = Rc::new(Section::Header(stem.to_owned()));
+    let mut sections = vec![(0, outside.clone())];
+    let mut open = Vec::new();
+    let mut named = None;
+    for (at, byte) in source.iter().enumerate() {
+        if !matches!(byte, b'@' | b'\\') {
+            continue;
+        }
+        let command = &source[at + 1..];
+        match command.first() {
+            Some(b'{') => open.push(named.take().or_else(|| open.last().cloned().flatten())),
+            Some(b'}') => {
+                open.pop();
+            }
+            _ => {
+                named = group_named(command).or(named);
+                continue;
+            }
+        }
+        let current = open.last().cloned().flatten();
+        sections.push((at, current.unwrap_or_else(|| outside.clone())));
+    }
+    sections
+}
+
+fn group_named(command: &[u8]) -> Option<Rc<Section>> {
+    let rest = (command.strip_prefix(b"defgroup")).or(command.strip_prefix(b"addtogroup"))?;
+    let id: String = (rest.trim_ascii_start().iter().map(|byte| char::from(*byte)))
+        .take_while(|c| c.is_ascii_alphanumeric() || *c == '_')
+        .collect();
+    (!id.is_empty()).then(|| Rc::new(Section::Group(id)))
+}

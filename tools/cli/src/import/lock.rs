@@ -1,0 +1,59 @@
+//! The record of released paths, which no later import may move or change.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::release::Release;
+use super::text;
+
+/// What users can rely on, by path: a signature, a size, an offset or a value.
+pub(super) type Shapes = BTreeMap<String, String>;
+
+#[derive(Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Lock {
+    format: u32,
+    /// The newest release at the first import. What changes after it cannot take a plain path.
+    pub baseline: Release,
+    paths: Shapes,
+}
+
+impl Lock {
+    /// Reads the lock, or starts one at the `newest` release.
+    pub(super) fn open(path: &Path, newest: Release) -> Result<Self> {
+        if path.try_exists()? {
+            return text::read_toml(path);
+        }
+        Ok(Self { format: text::FORMAT, baseline: newest, paths: Shapes::new() })
+    }
+
+    /// Takes in `shapes`, unless they break an earlier promise.
+    pub(super) fn extend(&mut self, shapes: Shapes) -> Result<()> {
+        let mut broken = String::new();
+        for (path, released) in &self.paths {
+            match shapes.get(path) {
+                Some(shape) if shape == released => {}
+                Some(shape) => {
+                    broken += &format!("\n  {path} is `{released}` and would be `{shape}`")
+                }
+                None => broken += &format!("\n  {path} would be gone"),
+            }
+        }
+        ensure!(
+            broken.is_empty(),
+            "this import would change released paths:{broken}\n\
+             If nobody can depend on them yet, remove their lines from the lock"
+        );
+        (self.format, self.paths) = (text::FORMAT, shapes);
+        Ok(())
+    }
+
+    pub(super) fn to_toml(&self) -> Result<String> {
+        let comment =
+            "# Released paths. `cargo cuda-api import` adds to them, and refuses to change one.";
+        Ok(format!("{comment}\n{}", toml::to_string(self)?))
+    }
+}

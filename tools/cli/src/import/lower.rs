@@ -1,0 +1,415 @@
+//! From libclang's syntax tree to the model.
+
+use std::collections::BTreeMap;
+
+use clang::source::File;
+use clang::{Entity, EntityKind, StorageClass, TranslationUnit, TypeKind};
+
+use super::header::Header;
+use super::model::{
+    Constant, Def, Enum, Enumerator, Field, Function, Item, Place, Record, Reference, Role, Scalar,
+    Signature, Type, Value, View,
+};
+use super::tags::{self, Tags};
+use super::{ident, macros};
+
+/// Fails with the reason why Rust cannot express a declaration.
+pub(super) type Lowered<T> = Result<T, String>;
+
+pub(super) struct Lowering<'tu> {
+    pub items: BTreeMap<String, Item>,
+    headers: Vec<(Option<File<'tu>>, &'tu Header)>,
+    tags: Tags<'tu>,
+    at: usize,
+}
+
+impl<'tu> Lowering<'tu> {
+    pub(super) fn new(unit: &'tu TranslationUnit<'tu>, headers: &'tu [Header], at: usize) -> Self {
+        let file = |header: &'tu Header| (unit.get_file(&header.path), header);
+        Self {
+            items: BTreeMap::new(),
+            headers: headers.iter().map(file).collect(),
+            tags: Tags::new(&unit.get_entity().get_children()),
+            at,
+        }
+    }
+
+    /// Lowers what the listed headers declare, and the types that this needs.
+    pub(super) fn declarations(&mut self, unit: &'tu TranslationUnit<'tu>) {
+        for entity in unit.get_entity().get_children() {
+            if self.place(entity).section.is_none() {
+                continue;
+            }
+            let name = entity.get_name().unwrap_or_default();
+            let kind = entity.get_kind();
+            let lowered = match kind {
+                EntityKind::FunctionDecl => self.function(entity).map(Some),
+                EntityKind::VarDecl => self.variable(entity).map(Some),
+                EntityKind::TypedefDecl => self.typedef(entity).map(|_| None),
+                EntityKind::StructDecl | EntityKind::UnionDecl | EntityKind::EnumDecl => {
+                    self.tag(entity).map(|_| None)
+                }
+                _ => continue,
+            };
+            let def = lowered.unwrap_or_else(|reason| {
+                let function = kind == EntityKind::FunctionDecl;
+                Some(Def::Unsupported { function, reason })
+            });
+            if let Some(def) = def.filter(|_| !name.is_empty()) {
+                self.add(name, def, self.place(entity));
+            }
+        }
+    }
+
+    /// The first declaration of a name stands.
+    pub(super) fn add(&mut self, name: String, def: Def, place: Place) -> &mut Item {
+        self.items.entry(name).or_insert(Item { def, place, aliases: Vec::new(), variant: None })
+    }
+
+    pub(super) fn place(&self, entity: Entity<'tu>) -> Place {
+        let location = entity.get_location().map(|at| at.get_expansion_location());
+        let (file, offset) = location.map_or((None, 0), |at| (at.file, at.offset));
+        let listed = (self.headers.iter()).position(|(own, _)| file.is_some() && *own == file);
+        Place {
+            section: listed.map(|number| self.headers[number].1.section_at(offset)),
+            position: (listed.unwrap_or(usize::MAX), offset),
+        }
+    }
+
+    pub(super) fn named(&self, name: String) -> Type {
+        Type::Named(Reference { name, at: self.at })
+    }
+
+    fn function(&mut self, entity: Entity<'tu>) -> Lowered<Def> {
+        let ty = entity.get_type().ok_or("it has no type")?;
+        let mut signature = self.signature(ty)?;
+        if signature.variadic {
+            return Err("it is variadic, and Rust cannot forward such arguments".to_owned());
+        }
+        name_parameters(&mut signature, entity.get_arguments().unwrap_or_default());
+        let mut children = entity.get_children().into_iter();
+        let label = children.find(|child| child.get_kind() == EntityKind::AsmLabelAttr);
+        Ok(Def::Function(Function {
+            signature,
+            inline: entity.is_inline_function()
+                || entity.get_storage_class() == Some(StorageClass::Static),
+            symbol: label.and_then(|label| label.get_name()),
+        }))
+    }
+
+    fn variable(&mut self, entity: Entity<'tu>) -> Lowered<Def> {
+        let ty = entity.get_type().filter(clang::Type::is_const_qualified);
+        let (ty, value) = (ty.zip(macros::evaluate(entity))).ok_or("it is a variable")?;
+        Ok(Def::Constant(Constant {
+            ty: match value {
+                Value::Text(_) => Type::Void,
+                _ => self.ty(ty)?,
+            },
+            value,
+            hex: false,
+            measures: None,
+        }))
+    }
+
+    pub(super) fn ty(&mut self, ty: clang::Type<'tu>) -> Lowered<Type> {
+        let unsupported = || format!("Rust has no stable match for `{}`", ty.get_display_name());
+        let part = |part: Option<clang::Type<'tu>>| part.ok_or_else(unsupported);
+        Ok(match ty.get_kind() {
+            TypeKind::Void => Type::Void,
+            TypeKind::Elaborated => self.ty(part(ty.get_elaborated_type())?)?,
+            TypeKind::Typedef => self.typedef(ty.get_declaration().ok_or_else(unsupported)?)?,
+            TypeKind::Record | TypeKind::Enum => {
+                self.tag(ty.get_declaration().ok_or_else(unsupported)?)?
+            }
+            TypeKind::Pointer => self.pointer(part(ty.get_pointee_type())?, false)?,
+            TypeKind::ConstantArray | TypeKind::IncompleteArray => {
+                let element = self.ty(part(ty.get_element_type())?)?;
+                Type::Array(Box::new(element), ty.get_size().unwrap_or(0))
+            }
+            TypeKind::FunctionPrototype | TypeKind::FunctionNoPrototype => {
+                Type::Function(Box::new(self.signature(ty)?))
+            }
+            TypeKind::Unexposed | TypeKind::Auto | TypeKind::Attributed
+                if ty.get_canonical_type() != ty =>
+            {
+                self.ty(ty.get_canonical_type())?
+            }
+            kind => Type::Scalar(scalar(kind).ok_or_else(unsupported)?),
+        })
+    }
+
+    fn pointer(&mut self, to: clang::Type<'tu>, constant: bool) -> Lowered<Type> {
+        Ok(Type::Pointer {
+            constant: constant || to.get_canonical_type().is_const_qualified(),
+            to: Box::new(self.ty(to)?),
+        })
+    }
+
+    fn signature(&mut self, ty: clang::Type<'tu>) -> Lowered<Signature> {
+        let mut parameters = Vec::new();
+        for parameter in ty.get_argument_types().unwrap_or_default() {
+            parameters.push((None, self.parameter(parameter)?));
+        }
+        Ok(Signature {
+            parameters,
+            result: self.ty(ty.get_result_type().ok_or("it has no result type")?)?,
+            variadic: ty.get_canonical_type().get_kind() == TypeKind::FunctionPrototype
+                && ty.is_variadic(),
+        })
+    }
+
+    /// Arrays and functions are passed as pointers.
+    fn parameter(&mut self, ty: clang::Type<'tu>) -> Lowered<Type> {
+        use TypeKind::{
+            ConstantArray, FunctionNoPrototype, FunctionPrototype, IncompleteArray, VariableArray,
+        };
+        let canonical = ty.get_canonical_type();
+        if canonical.get_display_name().contains("__va_list") {
+            return Err("it takes a `va_list`".to_owned());
+        }
+        match (canonical.get_kind(), canonical.get_element_type()) {
+            (ConstantArray | IncompleteArray | VariableArray, Some(element)) => {
+                let element = ty.get_element_type().unwrap_or(element);
+                self.pointer(element, canonical.is_const_qualified())
+            }
+            (FunctionPrototype | FunctionNoPrototype, _) => self.pointer(ty, false),
+            _ => self.ty(ty),
+        }
+    }
+
+    fn typedef(&mut self, entity: Entity<'tu>) -> Lowered<Type> {
+        let name = entity.get_name().unwrap_or_default();
+        if let Some(scalar) = standard_typedef(&name) {
+            return Ok(Type::Scalar(scalar));
+        }
+        match self.items.get(&name).map(|item| &item.def) {
+            Some(Def::Unsupported { reason, .. }) => return Err(reason.clone()),
+            Some(_) => return Ok(self.named(name)),
+            None => {}
+        }
+        let target = entity.get_typedef_underlying_type();
+        let mut target = self.ty(target.ok_or("it has no type")?)?;
+        name_callback_parameters(&mut target, entity);
+        let place = self.place(entity);
+        // The system's private names differ between machines.
+        let is_system = entity.is_in_system_header() && place.section.is_none();
+        if is_system || ident::is_builtin_type(&name) {
+            return Ok(target);
+        }
+        self.add(name.clone(), Def::Alias(target), place);
+        Ok(self.named(name))
+    }
+
+    pub(super) fn tag(&mut self, entity: Entity<'tu>) -> Lowered<Type> {
+        let definition = entity.get_definition();
+        let entity = definition.unwrap_or(entity);
+        let is_enum = entity.get_kind() == EntityKind::EnumDecl;
+        let Some(name) = self.tags.name(entity) else {
+            return match is_enum {
+                true => self.anonymous_enum(entity),
+                false => Ok(Type::Anonymous(Box::new(self.record(entity)?))),
+            };
+        };
+        if self.items.contains_key(&name) {
+            return Ok(self.named(name));
+        }
+
+        // It is opaque until it is complete, because it may point to itself.
+        let place = self.place(entity);
+        self.add(name.clone(), Def::Opaque, place.clone());
+        let tag = tags::spelling(entity).filter(|tag| *tag != name);
+        let is_internal = entity.is_in_system_header()
+            && place.section.is_none()
+            && tag.as_ref().unwrap_or(&name).starts_with("_IO_");
+        let def = match definition {
+            Some(_) if is_enum => Def::Enum(enumeration(entity)?),
+            Some(_) if !is_internal => Def::Record(self.record(entity)?),
+            _ => Def::Opaque,
+        };
+        let (visible, aliases) =
+            (tag.into_iter()).partition(|tag| self.tags.is_free(tag) && !tags::is_incidental(tag));
+        let item = self.add(name.clone(), Def::Opaque, place.clone());
+        (item.def, item.aliases) = (def, aliases);
+        for tag in visible {
+            self.add(tag, Def::Alias(self.named(name.clone())), place.clone());
+        }
+        Ok(self.named(name))
+    }
+
+    /// There is no type to put the values in, so they become constants.
+    fn anonymous_enum(&mut self, entity: Entity<'tu>) -> Lowered<Type> {
+        let Enum { repr, values } = enumeration(entity)?;
+        for (number, Enumerator { name, value }) in (0..).zip(values) {
+            let constant = Constant {
+                ty: Type::Scalar(repr),
+                value: Value::Integer(value),
+                hex: false,
+                measures: None,
+            };
+            let mut place = self.place(entity);
+            place.position.1 += number;
+            self.add(name, Def::Constant(constant), place);
+        }
+        Ok(Type::Scalar(repr))
+    }
+
+    fn record(&mut self, entity: Entity<'tu>) -> Lowered<Record> {
+        let ty = entity.get_type().ok_or("it has no type")?;
+        let mut record = Record {
+            union: entity.get_kind() == EntityKind::UnionDecl,
+            size: ty.get_sizeof().map_err(|error| error.to_string())?,
+            align: ty.get_alignof().map_err(|error| error.to_string())?,
+            fields: Vec::new(),
+            stamp: None,
+        };
+        let members = ty.get_fields().unwrap_or_default();
+        let taken: Vec<_> = members.iter().filter_map(|m| tags::spelling(*m)).collect();
+        let mut in_bits = false;
+        for member in members {
+            let ty = member.get_type().ok_or("a field has no type")?;
+            let bit = (member.get_offset_of_field()).map_err(|error| error.to_string())?;
+            let name = tags::spelling(member);
+            let fresh = |stem: &str| {
+                let mut names = (1..).map(|n| match n {
+                    1 => stem.to_owned(),
+                    n => format!("{stem}{n}"),
+                });
+                let name = names.find(|n| !taken.contains(n) && record.field(n).is_none());
+                name.unwrap_or_default()
+            };
+            let size = ty.get_sizeof().unwrap_or(0);
+
+            let Some(width) = member.get_bit_field_width() else {
+                in_bits = false;
+                let (name, mut ty, role) = match (name, self.ty(ty)) {
+                    (Some(name), Ok(ty)) if ident::is_reserved(&name) => (name, ty, Role::Private),
+                    (Some(name), Ok(ty)) => (name, ty, Role::Public),
+                    (None, Ok(ty)) => {
+                        let is_union = matches!(&ty, Type::Anonymous(inner) if inner.union);
+                        (fresh(if is_union { "u" } else { "s" }), ty, Role::Unnamed)
+                    }
+                    // The record can still be held and passed by pointer.
+                    (name, Err(_)) => {
+                        let name = name.unwrap_or_else(|| fresh("_opaque"));
+                        (name, Type::bytes(size), Role::Private)
+                    }
+                };
+                name_callback_parameters(&mut ty, member);
+                record.fields.push(self.field(name, ty, bit / 8, size, role));
+                continue;
+            };
+
+            if width == 0 {
+                continue;
+            }
+            if !in_bits || record.union {
+                let storage = self.field(fresh("_bits"), Type::Void, bit / 8, 0, Role::Private);
+                record.fields.push(storage);
+                in_bits = true;
+            }
+            let Some(storage) = record.fields.last_mut() else {
+                continue;
+            };
+            let start = bit - 8 * storage.offset;
+            storage.size = (start + width).div_ceil(8);
+            storage.ty = Type::bytes(storage.size);
+            if let Some(name) = name.filter(|name| !ident::is_reserved(name)) {
+                let (ty, bits) = (self.ty(ty)?, Some((start, width)));
+                storage.views.push(View { name, ty, bits });
+            }
+        }
+        Ok(record)
+    }
+
+    fn field(&self, name: String, ty: Type, offset: usize, size: usize, role: Role) -> Field {
+        Field {
+            name,
+            ty,
+            offset,
+            size,
+            role,
+            since: self.at,
+            aliases: Vec::new(),
+            views: Vec::new(),
+        }
+    }
+}
+
+/// Compilers disagree on an enum's signedness, so its values decide.
+fn enumeration(entity: Entity) -> Lowered<Enum> {
+    let underlying = entity.get_enum_underlying_type();
+    let underlying = underlying.ok_or("it has no type")?.get_canonical_type();
+    let values: Vec<_> = (entity.get_children().iter())
+        .filter_map(|child| {
+            let (signed, unsigned) = child.get_enum_constant_value()?;
+            let value = match underlying.is_signed_integer() {
+                true => signed.into(),
+                false => unsigned.into(),
+            };
+            let name = child.get_name()?;
+            Some(Enumerator { name, value })
+        })
+        .collect();
+    let signed = values.iter().any(|enumerator| enumerator.value < 0);
+    let size = underlying.get_sizeof().map_err(|error| error.to_string())?;
+    let repr = Scalar::integer(signed, size).ok_or("it is wider than 64 bits")?;
+    Ok(Enum { repr, values })
+}
+
+fn name_parameters(signature: &mut Signature, declarations: Vec<Entity>) {
+    if signature.parameters.len() == declarations.len() {
+        for ((name, _), declaration) in signature.parameters.iter_mut().zip(declarations) {
+            *name = declaration.get_name();
+        }
+    }
+}
+
+/// A function type has no parameter names, but the declaration that spells it does.
+fn name_callback_parameters(ty: &mut Type, declaration: Entity) {
+    match ty {
+        Type::Pointer { to, .. } => name_callback_parameters(to, declaration),
+        Type::Function(signature) => {
+            let mut children = declaration.get_children();
+            children.retain(|child| child.get_kind() == EntityKind::ParmDecl);
+            name_parameters(signature, children);
+        }
+        _ => {}
+    }
+}
+
+fn scalar(kind: TypeKind) -> Option<Scalar> {
+    Scalar::named(match kind {
+        TypeKind::Bool => "bool",
+        TypeKind::CharS | TypeKind::CharU => "c_char",
+        TypeKind::SChar => "c_schar",
+        TypeKind::UChar => "c_uchar",
+        TypeKind::Short => "c_short",
+        TypeKind::UShort => "c_ushort",
+        TypeKind::Int => "c_int",
+        TypeKind::UInt => "c_uint",
+        TypeKind::Long => "c_long",
+        TypeKind::ULong => "c_ulong",
+        TypeKind::LongLong => "c_longlong",
+        TypeKind::ULongLong => "c_ulonglong",
+        TypeKind::Float => "f32",
+        TypeKind::Double => "f64",
+        _ => return None,
+    })
+}
+
+/// What these expand to here, such as `unsigned long`, would be wrong on another target.
+fn standard_typedef(name: &str) -> Option<Scalar> {
+    Scalar::named(match name.trim_start_matches("__") {
+        "int8_t" => "i8",
+        "int16_t" => "i16",
+        "int32_t" => "i32",
+        "int64_t" | "intmax_t" | "off_t" | "off64_t" | "loff_t" | "time_t" => "i64",
+        "uint8_t" => "u8",
+        "uint16_t" => "u16",
+        "uint32_t" => "u32",
+        "uint64_t" | "uintmax_t" => "u64",
+        "ssize_t" | "intptr_t" | "ptrdiff_t" => "isize",
+        "size_t" | "uintptr_t" => "usize",
+        _ => return None,
+    })
+}
