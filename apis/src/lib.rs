@@ -10,14 +10,25 @@
 // Expansions name this crate `::cuda_api`, also inside it.
 extern crate self as cuda_api;
 
+#[cfg(feature = "cudart")]
+pub mod cudart;
 #[cfg(feature = "cufile")]
 pub mod cufile;
-#[cfg(feature = "driver")]
+#[cfg(any(feature = "driver", feature = "cudart"))]
 mod device_status;
 #[cfg(feature = "driver")]
 pub mod driver;
+#[cfg(feature = "nvfatbin")]
+pub mod nvfatbin;
+#[cfg(feature = "nvjitlink")]
+pub mod nvjitlink;
+#[cfg(feature = "nvml")]
+pub mod nvml;
 #[cfg(feature = "nvrtc")]
 pub mod nvrtc;
+#[cfg(feature = "nvvm")]
+pub mod nvvm;
+mod shared;
 
 #[doc = include_str!("attribute.md")]
 pub use cuda_api_macros::cuda_api;

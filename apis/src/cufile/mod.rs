@@ -4,4 +4,4 @@ mod generated;
 mod status;
 
 pub use self::generated::*;
-pub use self::status::{CUfileError, IoSize};
+pub use self::status::IoSize;

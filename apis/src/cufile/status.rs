@@ -6,9 +6,6 @@ use super::{CUfileError_t, CUfileOpError};
 use crate::driver::{self, CUresult};
 use crate::{Failure, Status};
 
-/// The status that most cuFile functions return: cuFile's own code, and the driver's.
-pub type CUfileError = CUfileError_t;
-
 impl Status for CUfileError_t {
     type Output = ();
 
@@ -40,7 +37,7 @@ impl Status for CUfileError_t {
 /// The `ssize_t` that cuFile's reads and writes return: a byte count, or a failure.
 ///
 /// A failure is a negated code, or -1 with the code in `errno`. Either way the code may be cuFile's
-/// or the system's. cuFile's gives an error whose status is a [`CUfileError`], and the system's
+/// or the system's. cuFile's gives an error whose status is a [`CUfileError_t`], and the system's
 /// gives one of the kind [`Io`](crate::ErrorKind::Io).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[repr(transparent)]

@@ -1,6 +1,8 @@
 //! Development tasks: `cargo xtask --help`.
 
+mod coverage;
 mod fetch;
+mod regenerate;
 mod shell;
 
 use anyhow::Result;
@@ -13,12 +15,15 @@ enum Task {
     Fetch(fetch::Fetch),
     /// Fill in the empty hashes of tools/pins/pins.toml
     Pin,
+    /// Import every library from the pinned headers, and write docs/coverage.md
+    Regenerate(regenerate::Regenerate),
 }
 
 fn run(task: Task) -> Result<()> {
     match task {
         Task::Fetch(fetch) => fetch.run(),
         Task::Pin => fetch::pin(),
+        Task::Regenerate(regenerate) => regenerate.run(),
     }
 }
 

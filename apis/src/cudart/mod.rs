@@ -1,0 +1,6 @@
+//! The CUDA runtime API.
+
+mod generated;
+mod status;
+
+pub use self::generated::*;

@@ -1,0 +1,6 @@
+//! NVVM, which compiles NVVM IR to PTX.
+
+mod generated;
+mod status;
+
+pub use self::generated::*;
