@@ -1,5 +1,6 @@
 //! `cargo cuda-api`.
 
+mod check;
 mod import;
 
 use std::process::ExitCode;
@@ -19,12 +20,15 @@ enum Cargo {
 enum Command {
     /// Turn C headers into #[cuda_api] declarations
     Import(import::Import),
+    /// Prove Rust declarations against C headers with a C++ compiler
+    Check(check::Check),
 }
 
 fn run(cargo: Cargo) -> anyhow::Result<ExitCode> {
     let Cargo::CudaApi(command) = cargo;
     match command {
         Command::Import(import) => import.run(),
+        Command::Check(check) => check.run(),
     }
 }
 

@@ -30,12 +30,7 @@ pub(crate) fn entry(
         path.push(suffix);
         PathBuf::from(path)
     };
-    let unwritable = || {
-        format!(
-            "cannot write {}; CUDA_API_CACHE moves the cache",
-            entry.display()
-        )
-    };
+    let unwritable = || format!("cannot write {}; CUDA_API_CACHE moves the cache", entry.display());
 
     fs::create_dir_all(entry.parent().unwrap_or(entry)).with_context(unwritable)?;
     let lock = File::create(beside(".lock")).with_context(unwritable)?;

@@ -22,10 +22,7 @@ pub(crate) struct Archive<'a> {
 impl<'a> Archive<'a> {
     /// Downloads into `scratch` and verifies.
     pub(crate) fn fetch(pin: &'a Pin, scratch: &Path) -> Result<Self> {
-        ensure!(
-            !pin.sha256.is_empty(),
-            "it has no hash yet; run `cargo xtask pin`"
-        );
+        ensure!(!pin.sha256.is_empty(), "it has no hash yet; run `cargo xtask pin`");
         Self::download(pin, scratch)?.verified()
     }
 
@@ -39,8 +36,7 @@ impl<'a> Archive<'a> {
         }?;
         let is_archive = |path: &PathBuf| {
             let kinds = ["whl", "conda", "deb"];
-            path.extension()
-                .is_some_and(|extension| kinds.iter().any(|kind| extension == *kind))
+            path.extension().is_some_and(|extension| kinds.iter().any(|kind| extension == *kind))
         };
         let path = tree::files(&directory)?.into_iter().find(is_archive);
         let path = directory.join(path.context("the client downloaded no package")?);
@@ -53,10 +49,7 @@ impl<'a> Archive<'a> {
 
     fn verified(self) -> Result<Self> {
         let (actual, pinned) = (self.sha256()?, &self.pin.sha256);
-        ensure!(
-            actual == *pinned,
-            "its SHA-256 is {actual}, but {pinned} is pinned"
-        );
+        ensure!(actual == *pinned, "its SHA-256 is {actual}, but {pinned} is pinned");
         Ok(self)
     }
 
@@ -90,28 +83,13 @@ fn pip(spec: &str, pin: &Pin, directory: &Path) -> Result<()> {
             .collect(),
     };
     let mut pip = Command::new(if cfg!(windows) { "python" } else { "python3" });
-    pip.args([
-        "-m",
-        "pip",
-        "download",
-        "--quiet",
-        "--no-input",
-        "--no-cache-dir",
-    ])
-    .args([
-        "--disable-pip-version-check",
-        "--no-deps",
-        "--only-binary=:all:",
-    ])
-    .args(
-        platforms
-            .iter()
-            .flat_map(|platform| ["--platform", platform]),
-    )
-    .arg("--requirement")
-    .arg(requirements)
-    .arg("--dest")
-    .arg(directory);
+    pip.args(["-m", "pip", "download", "--quiet", "--no-input", "--no-cache-dir"])
+        .args(["--disable-pip-version-check", "--no-deps", "--only-binary=:all:"])
+        .args(platforms.iter().flat_map(|platform| ["--platform", platform]))
+        .arg("--requirement")
+        .arg(requirements)
+        .arg("--dest")
+        .arg(directory);
     run(&mut pip).map(drop)
 }
 
@@ -119,11 +97,7 @@ fn micromamba(spec: &str, directory: &Path) -> Result<()> {
     let mut micromamba = Command::new("micromamba");
     micromamba
         .args(["create", "--yes", "--quiet", "--download-only", "--no-deps"])
-        .args([
-            "--platform=linux-64",
-            "--override-channels",
-            "--channel=conda-forge",
-        ])
+        .args(["--platform=linux-64", "--override-channels", "--channel=conda-forge"])
         .args(["--name=unused", spec, "--root-prefix"])
         .arg(directory)
         .env("CONDA_PKGS_DIRS", directory.join("pkgs"));
@@ -155,10 +129,7 @@ Dir::Cache "{here}";
     fs::write(directory.join("apt.conf"), configuration)?;
     for arguments in [&["update"][..], &["download", spec]] {
         let mut apt = Command::new("apt-get");
-        run(apt
-            .args(["-c", "apt.conf"])
-            .args(arguments)
-            .current_dir(directory))?;
+        run(apt.args(["-c", "apt.conf"]).args(arguments).current_dir(directory))?;
     }
     Ok(())
 }
@@ -191,15 +162,10 @@ fn unzip(archive: &Path, root: &Path, wanted: impl Fn(&Path) -> bool) -> Result<
 
 fn run(command: &mut Command) -> Result<String> {
     let program = command.get_program().display().to_string();
-    let output = command
-        .output()
-        .with_context(|| format!("cannot start `{program}`; is it installed?"))?;
+    let output =
+        command.output().with_context(|| format!("cannot start `{program}`; is it installed?"))?;
     let errors = String::from_utf8_lossy(&output.stderr);
-    ensure!(
-        output.status.success(),
-        "`{program}` failed: {}",
-        errors.trim()
-    );
+    ensure!(output.status.success(), "`{program}` failed: {}", errors.trim());
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 

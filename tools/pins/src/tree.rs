@@ -27,9 +27,7 @@ pub(crate) fn files(root: &Path) -> io::Result<Vec<PathBuf>> {
 
 /// The name by which a file of a package is included, if it is a header.
 pub(crate) fn header(path: &Path) -> Option<&Path> {
-    let include = path
-        .ancestors()
-        .find(|parent| parent.ends_with("include"))?;
+    let include = path.ancestors().find(|parent| parent.ends_with("include"))?;
     let name = path.strip_prefix(include).ok()?;
     (!name.ends_with("__init__.py")).then_some(name)
 }
@@ -73,24 +71,9 @@ mod tests {
     #[test]
     fn the_main_library_is_found_under_its_soname() {
         let cases: [(&str, &[&str]); 5] = [
-            (
-                "nvrtc",
-                &[
-                    "libnvrtc.so.12",
-                    "libnvrtc.alt.so.12",
-                    "libnvrtc-builtins.so.12.9",
-                ],
-            ),
+            ("nvrtc", &["libnvrtc.so.12", "libnvrtc.alt.so.12", "libnvrtc-builtins.so.12.9"]),
             ("nvrtc", &["nvrtc64_120_0.dll", "nvrtc64_120_0.alt.dll"]),
-            (
-                "cuda",
-                &[
-                    "libcuda.so.1",
-                    "libcuda.so",
-                    "libcuda.so.535.1",
-                    "libcudart.so.1",
-                ],
-            ),
+            ("cuda", &["libcuda.so.1", "libcuda.so", "libcuda.so.535.1", "libcudart.so.1"]),
             ("nvjitlink", &["libnvJitLink.so.12"]),
             ("nvvm", &["libnvvm.so"]),
         ];

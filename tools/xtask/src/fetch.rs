@@ -5,6 +5,8 @@ use std::fs;
 use anyhow::{Result, ensure};
 use cuda_api_pins as pins;
 
+use crate::shell;
+
 #[derive(clap::Args)]
 pub(crate) struct Fetch {
     /// Libraries, releases or both (nvrtc, 13.0, driver@535); all of them if none is named
@@ -43,8 +45,11 @@ impl Fetch {
     }
 }
 
-/// Fills in the empty hashes of the pin file.
+/// Takes in a release that was added to the pin file.
 pub(crate) fn pin() -> Result<()> {
     let filled = pins::fill_hashes(&fs::read_to_string(pins::PIN_FILE)?)?;
-    Ok(fs::write(pins::PIN_FILE, filled)?)
+    fs::write(pins::PIN_FILE, filled)?;
+    // The pins are compiled in, so these need an xtask that is built anew.
+    shell::run(shell::cargo().args(["xtask", "regenerate"]))?;
+    shell::run(shell::cargo().args(["xtask", "prove"]))
 }

@@ -2,6 +2,7 @@
 
 mod coverage;
 mod fetch;
+mod prove;
 mod regenerate;
 mod shell;
 
@@ -13,8 +14,10 @@ use clap::Parser;
 enum Task {
     /// Download pinned NVIDIA packages into the cache, and print where they are
     Fetch(fetch::Fetch),
-    /// Fill in the empty hashes of tools/pins/pins.toml
+    /// Fill in the empty hashes of tools/pins/pins.toml, then regenerate and prove
     Pin,
+    /// Check every generated declaration against every pinned release, on three targets
+    Prove(prove::Prove),
     /// Import every library from the pinned headers, and write docs/coverage.md
     Regenerate(regenerate::Regenerate),
 }
@@ -23,6 +26,7 @@ fn run(task: Task) -> Result<()> {
     match task {
         Task::Fetch(fetch) => fetch.run(),
         Task::Pin => fetch::pin(),
+        Task::Prove(prove) => prove.run(),
         Task::Regenerate(regenerate) => regenerate.run(),
     }
 }

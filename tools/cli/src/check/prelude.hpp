@@ -1,0 +1,150 @@
+// What the assertions are written with. It includes nothing, so it costs nothing to compile.
+
+#define restrict __restrict
+#define _Bool bool
+
+namespace cuda_api {
+
+using wide = __int128;
+template <class T> using id = T;
+template <class T> struct is { using type = T; };
+template <class A, class B> constexpr bool same = __is_same(A, B);
+
+// A Rust type is described with these, arithmetic types and void.
+template <class To, bool Const> struct pointer;
+template <class Element, __SIZE_TYPE__ Length> struct array;
+template <bool Variadic, class Output, class... Parameters> struct function;
+template <class C, class Inner> struct newtype;
+// With Any, its layout is proved against whichever record stands in its place.
+template <class C, bool Any> struct record;
+// It has no layout, so it matches only behind a pointer.
+template <class C> struct opaque;
+struct undeclared;
+
+template <class T> struct plain : is<T> {};
+template <class T> struct plain<const T> : is<T> {};
+template <class T> struct plain<volatile T> : is<T> {};
+template <class T> struct plain<const volatile T> : is<T> {};
+template <class R, class... P> struct plain<R(P...) noexcept> : is<R(P...)> {};
+template <class R, class... P> struct plain<R(P..., ...) noexcept> : is<R(P..., ...)> {};
+
+// What is left of a type without its pointers and array bounds.
+template <class T> struct peel : is<T> {};
+template <class T> using core = typename peel<typename plain<T>::type>::type;
+template <class T> struct peel<T*> : is<core<T>> {};
+template <class T> struct peel<T[]> : is<core<T>> {};
+template <class T, __SIZE_TYPE__ N> struct peel<T[N]> : is<core<T>> {};
+
+template <int N, class... T> struct nth;
+template <class T, class... U> struct nth<0, T, U...> : is<T> {};
+template <int N, class T, class... U> struct nth<N, T, U...> : nth<N - 1, U...> {};
+template <int N, class R, class... P> typename nth<N, R, P...>::type* part_of(R (*)(P...));
+// A function's output (0) or parameter (from 1), behind a pointer.
+template <int N, class F> using part = decltype(part_of<N>(F()));
+
+template <class T, class... U> constexpr bool among = (same<T, U> || ...);
+template <class T>
+constexpr bool integer = among<T, char, signed char, unsigned char, short, unsigned short, int,
+                               unsigned, long, unsigned long, long long, unsigned long long>;
+template <class T> constexpr bool aggregate = __is_class(T) || __is_union(T);
+template <class T, class = char> constexpr bool complete = false;
+template <class T> constexpr bool complete<T, decltype(char(sizeof(T)))> = true;
+
+// Exact: the Rust type says what the C type says. Otherwise: it is passed and laid out alike.
+template <bool Exact, class C, class Rust> struct match {
+    static constexpr bool test() {
+        if constexpr ((integer<C> || __is_enum(C)) && (integer<Rust> || __is_enum(Rust))) {
+            if constexpr (Exact && __is_enum(C) && __is_enum(Rust)) return same<C, Rust>;
+            // The sign of an enum is the compiler's choice.
+            else if constexpr (Exact && integer<C> && integer<Rust>)
+                return sizeof(C) == sizeof(Rust) && (C(-1) < 0) == (Rust(-1) < 0);
+            else return sizeof(C) == sizeof(Rust);
+        } else {
+            return same<C, Rust>;
+        }
+    }
+    static constexpr bool holds = test();
+};
+template <bool Exact, class C, class Rust>
+constexpr bool matches = match<Exact, typename plain<C>::type, Rust>::holds;
+template <bool Holds> struct verdict { static constexpr bool holds = Holds; };
+
+template <bool Exact, class C, class Rust> constexpr bool points_alike() {
+    if constexpr (same<Rust, void> && aggregate<C>) return !Exact || !complete<C>;
+    else if constexpr (same<Rust, void> || same<C, void>) return !Exact || same<C, Rust>;
+    else return same<Rust, opaque<C>> || match<Exact, C, Rust>::holds;
+}
+template <class T> constexpr bool constant = false;
+template <class T> constexpr bool constant<const T> = true;
+template <bool Exact, class C, class To, bool Const>
+struct match<Exact, C*, pointer<To, Const>>
+    : verdict<(!Exact || constant<C> == Const) && points_alike<Exact, typename plain<C>::type, To>()> {};
+
+template <bool Exact, class C, __SIZE_TYPE__ N, class Element, __SIZE_TYPE__ Length>
+struct match<Exact, C[N], array<Element, Length>> : verdict<N == Length && matches<Exact, C, Element>> {};
+template <bool Exact, class C, class Element>
+struct match<Exact, C[], array<Element, 0>> : verdict<matches<Exact, C, Element>> {};
+
+template <bool Exact, class C, class Rust> struct each : verdict<false> {};
+template <bool Exact, class... C, class... Rust>
+struct each<Exact, function<false, C...>, function<false, Rust...>> {
+    static constexpr bool test() {
+        if constexpr (sizeof...(C) == sizeof...(Rust)) return (matches<Exact, C, Rust> && ...);
+        else return false;
+    }
+    static constexpr bool holds = test();
+};
+template <bool Exact, class R, class... P, class... Rust>
+struct match<Exact, R(P...), function<false, Rust...>>
+    : each<Exact, function<false, R, P...>, function<false, Rust...>> {};
+template <bool Exact, class R, class... P, class... Rust>
+struct match<Exact, R(P..., ...), function<true, Rust...>>
+    : each<Exact, function<false, R, P...>, function<false, Rust...>> {};
+
+template <bool Exact, class C, class Name, class Inner>
+struct match<Exact, C, newtype<Name, Inner>>
+    : verdict<match<Exact, C, Inner>::holds && (!Exact || !__is_enum(C) || same<C, Name>)> {};
+template <bool Exact, class C, class Name, bool Any>
+struct match<Exact, C, record<Name, Any>>
+    : verdict<aggregate<C> && (same<C, Name> || (Any && !Exact))> {};
+
+template <class C, class Rust> constexpr bool exact = matches<true, C, Rust>;
+template <class C, class Rust> constexpr bool compatible = matches<false, C, Rust>;
+
+// As a field, an array may have been shorter. The offsets after it tell whether that matters.
+template <class C, class Rust> constexpr bool holds_field = compatible<C, Rust>;
+template <class C, __SIZE_TYPE__ N, class Element, __SIZE_TYPE__ Length>
+constexpr bool holds_field<C[N], array<Element, Length>> = N <= Length && compatible<C, Element>;
+
+// Rust's `as`. Integers and addresses are then widened, so that C's conversions play no part.
+template <class To, class From> constexpr auto as(From value) {
+    if constexpr (among<To, float, double>) return To(value);
+    else if constexpr (integer<To> || among<To, bool, wide>) return wide(To(value));
+    else if constexpr (__is_enum(To)) return wide((__underlying_type(To))value);
+    else return wide((long long)value);
+}
+
+template <class T> constexpr wide limit(bool upper) {
+    const bool is_signed = T(-1) < 0;
+    const wide span = wide(1) << (8 * sizeof(T) - is_signed);
+    return upper ? span - 1 : is_signed ? -span : 0;
+}
+
+template <class C, class Rust> constexpr bool equal(C c, Rust rust) {
+    if constexpr (among<C, float, double> && !among<Rust, float, double>) return c == C(rust);
+    else return Rust(c) == rust;
+}
+template <class C> constexpr bool equal(const C* c, const char* rust) {
+    return *c == *rust && (*c == 0 || equal(c + 1, rust + 1));
+}
+
+// A cast from an integer to a pointer is no constant expression, but compilers do fold it:
+// `__builtin_constant_p(address == 2 ? 1 : unknown)` holds only if the comparison does.
+extern int unknown;
+template <wide N> constexpr wide number = N;
+
+// Never defined, so that the compiler's complaint spells out the argument.
+template <class T> struct shown_type;
+template <wide N> struct shown_number;
+
+}  // namespace cuda_api
