@@ -12,7 +12,7 @@ use crate::{Error, Library, Loaded, Result};
 
 /// How long a thread waits for another's search before it starts its own. The other may be stuck
 /// behind the system loader's lock, held by this very thread inside some initialiser.
-const PATIENCE: Duration = Duration::from_secs(5);
+const PATIENCE: Duration = Duration::from_secs(2);
 
 static REGISTRY: Mutex<Registry> =
     Mutex::new(Registry { settings: Settings::NONE, entries: Vec::new() });

@@ -3,7 +3,7 @@
 use super::{Mapping, Reader, Summary, file_offset, number};
 use crate::search::Rejection;
 
-const PT_LOAD: u32 = 1;
+pub(crate) const PT_LOAD: u32 = 1;
 pub(crate) const PT_DYNAMIC: u32 = 2;
 pub(crate) const DT_NULL: u64 = 0;
 const DT_NEEDED: u64 = 1;
@@ -19,6 +19,8 @@ const TABLES: [u64; 8] = [DT_SYMTAB, 4, 7, 23, 0x6fff_fef5, 0x6fff_fff0, 0x6fff_
 
 const HEADER_SIZE: u64 = 64;
 const SEGMENT_SIZE: u64 = 56;
+const SECTION_SIZE: u64 = 64;
+const SHT_NULL: u64 = 0;
 
 /// This machine's `e_machine`, if it is one that CUDA runs on.
 const MACHINE: Option<u64> = if cfg!(target_arch = "x86_64") {
@@ -40,8 +42,14 @@ pub(super) fn inspect(file: &mut Reader) -> Result<Summary, Rejection> {
     if field(54, 2) != SEGMENT_SIZE {
         return Err(Rejection::NotALibrary);
     }
-    // The section table is not loaded, but it ends the file, so it shows any cut.
-    file.require(field(40, 8), field(58, 2) * field(60, 2))?;
+    // The section table is not loaded, but it ends the file. So it shows any cut, and the zeros
+    // that an interrupted download or a crash leaves in a file of the full length.
+    if let Some(last) = field(60, 2).checked_sub(1).filter(|last| *last > 0) {
+        let entry = file.read(field(40, 8).saturating_add(last * SECTION_SIZE), SECTION_SIZE)?;
+        if number(&entry, 4, 4) == SHT_NULL {
+            return Err(Rejection::Damaged);
+        }
+    }
 
     let (mut mappings, mut dynamic) = (Vec::new(), None);
     for segment in
@@ -75,7 +83,7 @@ fn summarise(
     let (_, strings) = find(DT_STRTAB)?;
     let at = |offset: u64| file_offset(mappings, strings.saturating_add(offset));
 
-    let mut summary = Summary::default();
+    let mut summary = Summary { length: file.length, ..Summary::default() };
     for (tag, value) in entries.clone() {
         match tag {
             DT_NEEDED => summary.needed.push(file.name(at(value)?)?),

@@ -13,9 +13,8 @@ const ENTRY_SIZE: usize = 24;
 /// The flags of a library for this machine: ELF, glibc, and the architecture.
 const FLAGS: u64 = if cfg!(target_arch = "aarch64") { 0x0a03 } else { 0x0303 };
 
-/// The paths that `cache` lists for `name`, in the loader's order.
+/// The paths that `cache`, in the [current format](current_format), lists for `name`.
 pub(crate) fn look_up<'a>(cache: &'a [u8], name: &'a str) -> impl Iterator<Item = &'a [u8]> {
-    let cache = current_format(cache).unwrap_or_default();
     let tail = move |entry: &[u8], field| {
         cache.get(number(entry, field, 4) as usize..).unwrap_or_default()
     };
@@ -30,7 +29,7 @@ pub(crate) fn look_up<'a>(cache: &'a [u8], name: &'a str) -> impl Iterator<Item 
 }
 
 /// Skips the table in the old format, which glibc wrote first until 2.32.
-fn current_format(cache: &[u8]) -> Option<&[u8]> {
+pub(crate) fn current_format(cache: &[u8]) -> Option<&[u8]> {
     let old_entries = number(cache, 12, 4) as usize;
     let start =
         if cache.starts_with(OLD_MAGIC) { (16 + 12 * old_entries).next_multiple_of(8) } else { 0 };

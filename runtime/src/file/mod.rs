@@ -17,6 +17,7 @@ use crate::sys::Os;
 /// What a sound library file says about itself.
 #[derive(Default)]
 pub(crate) struct Summary {
+    pub(crate) length: u64,
     pub(crate) soname: Option<String>,
     /// The libraries that it links to.
     pub(crate) needed: Vec<String>,
@@ -32,10 +33,10 @@ pub(crate) fn inspect(path: &Path) -> Result<Summary, Rejection> {
     }
 }
 
-/// The contents of a regular file of at most `limit` bytes.
-pub(crate) fn read_small(path: &Path, limit: u64) -> Option<Vec<u8>> {
-    let mut file = Reader::open(path).ok().filter(|file| file.length <= limit)?;
-    file.read(0, file.length).ok()
+/// The contents of a regular file of a few megabytes at most.
+pub(crate) fn read(path: &Path) -> Result<Vec<u8>, Rejection> {
+    let mut file = Reader::open(path)?;
+    file.read(0, file.length)
 }
 
 /// A regular file that is read in checked pieces.
@@ -101,7 +102,10 @@ impl Reader {
     }
 
     fn name(&mut self, offset: u64) -> Result<String, Rejection> {
-        Ok(String::from_utf8_lossy(&self.string(offset)?).into_owned())
+        match self.string(offset)?.as_slice() {
+            [] => Err(Rejection::Damaged),
+            name => Ok(String::from_utf8_lossy(name).into_owned()),
+        }
     }
 }
 

@@ -32,7 +32,7 @@ pub(super) fn inspect(file: &mut Reader) -> Result<Summary, Rejection> {
         mappings.push(mapping);
     }
 
-    let mut summary = Summary::default();
+    let mut summary = Summary { length: file.length, ..Summary::default() };
     let mut import = number(&optional, 120, 4);
     while import != 0 {
         let entry = file.read(file_offset(&mappings, import)?, IMPORT_SIZE)?;

@@ -150,6 +150,12 @@ pub static CURAND: Library = unsafe {
 .with_packages("nvidia-curand-cu12", "nvidia-curand")
 .with_driver();
 
+/// cuFFT and cuSPARSE open nvJitLink by name, and need one at least as new as they are.
+const LINKER: &[LibraryFile] = &[
+    LibraryFile::linux("libnvJitLink.so.{major}"),
+    LibraryFile::windows("nvJitLink_{major}0_0.dll"),
+];
+
 const CUFFT_FILES: &[LibraryFile] = &[
     so("libcufft.so.13", 14),
     so("libcufft.so.12", 13),
@@ -163,7 +169,7 @@ const CUFFT_FILES: &[LibraryFile] = &[
 
 /// Fourier transforms.
 // SAFETY: these are NVIDIA's names for the library.
-pub static CUFFT: Library = unsafe { Library::new("cufft", CUFFT_FILES) }
+pub static CUFFT: Library = unsafe { Library::new("cufft", CUFFT_FILES).with_companions(LINKER) }
     .with_title("cuFFT")
     .with_identity(&["cufftGetProperty", "cufftGetVersion"])
     .with_version(|exports| toolkit_version(exports, "cufftGetProperty", &CUFFT_VERSIONS))
@@ -182,13 +188,14 @@ const CUSPARSE_FILES: &[LibraryFile] = &[
 
 /// Sparse linear algebra.
 // SAFETY: these are NVIDIA's names for the library.
-pub static CUSPARSE: Library = unsafe { Library::new("cusparse", CUSPARSE_FILES) }
-    .with_title("cuSPARSE")
-    .with_identity(&["cusparseGetProperty", "cusparseCreate"])
-    .with_version(|exports| toolkit_version(exports, "cusparseGetProperty", &CUSPARSE_VERSIONS))
-    .with_wheel_directory("nvidia/cusparse/lib")
-    .with_packages("nvidia-cusparse-cu12", "nvidia-cusparse")
-    .with_driver();
+pub static CUSPARSE: Library =
+    unsafe { Library::new("cusparse", CUSPARSE_FILES).with_companions(LINKER) }
+        .with_title("cuSPARSE")
+        .with_identity(&["cusparseGetProperty", "cusparseCreate"])
+        .with_version(|exports| toolkit_version(exports, "cusparseGetProperty", &CUSPARSE_VERSIONS))
+        .with_wheel_directory("nvidia/cusparse/lib")
+        .with_packages("nvidia-cusparse-cu12", "nvidia-cusparse")
+        .with_driver();
 
 const CUSOLVER_FILES: &[LibraryFile] = &[
     so("libcusolver.so.13", 14),

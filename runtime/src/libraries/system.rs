@@ -8,12 +8,13 @@ use crate::version::digits;
 use crate::{Exports, InstalledVersion, Library, LibraryFile, Version, VersionRange};
 
 /// The CUDA driver API.
-// SAFETY: these are NVIDIA's names for the library.
+// SAFETY: these are NVIDIA's names for the files.
 pub static DRIVER: Library = unsafe {
     Library::new(
         "driver",
         &[LibraryFile::linux("libcuda.so.1"), LibraryFile::windows("nvcuda.dll")],
     )
+    .with_companions(&[LibraryFile::linux("libnvidia-ptxjitcompiler.so.1")])
 }
 .with_title("the CUDA driver")
 .with_identity(&["cuDriverGetVersion", "cuInit"])

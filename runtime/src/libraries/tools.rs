@@ -13,15 +13,17 @@ const CUPTI_FILES: &[LibraryFile] = &[
 /// The profiling tools interface. On Windows, where its file's name changes with every update,
 /// name the file.
 // SAFETY: these are NVIDIA's names for the library.
-pub static CUPTI: Library = unsafe { Library::new("cupti", CUPTI_FILES) }
-    .with_title("CUPTI")
-    .with_identity(&["cuptiGetVersion"])
-    .with_version(cupti_version)
-    .with_examined_major(EXAMINED)
-    .with_wheel_directory("nvidia/cuda_cupti/lib")
-    .with_toolkit_directory("extras/CUPTI")
-    .with_packages("nvidia-cuda-cupti-cu12", "nvidia-cuda-cupti")
-    .with_driver();
+pub static CUPTI: Library = unsafe {
+    Library::new("cupti", CUPTI_FILES).with_companions(&[LibraryFile::linux("libnvperf_host.so")])
+}
+.with_title("CUPTI")
+.with_identity(&["cuptiGetVersion"])
+.with_version(cupti_version)
+.with_examined_major(EXAMINED)
+.with_wheel_directory("nvidia/cuda_cupti/lib")
+.with_toolkit_directory("extras/CUPTI")
+.with_packages("nvidia-cuda-cupti-cu12", "nvidia-cuda-cupti")
+.with_driver();
 
 /// Until CUDA 13 the version is a serial number, which says no more than the file's name.
 fn cupti_version(exports: &Exports) -> Option<InstalledVersion> {

@@ -3,14 +3,13 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::layout::site_packages_of;
+use super::layout::hint;
 use super::pattern::Pattern;
 use super::plan::Place;
 use super::{Attempt, Origin, Rejection};
 use crate::file::{self, loader_cache};
 use crate::libraries::DRIVER;
 use crate::sys::Os;
-use crate::version::digits;
 use crate::{Library, VersionRange};
 
 /// A file that exists, and has not been looked into.
@@ -33,30 +32,6 @@ impl Candidate {
     }
 }
 
-/// The releases that the directories above a file suggest: `cu13`, `cuda-12.4`, `v12.4`, or the
-/// folder of a component that only CUDA 11 and 12 wheels have.
-pub(super) fn hint(path: &Path) -> VersionRange {
-    for directory in path.ancestors().skip(1).take(4) {
-        let name = directory.file_name().and_then(|name| name.to_str()).unwrap_or_default();
-        if matches!(name, "cuda_nvcc" | "cufile" | "curand" | "cusparse")
-            && path.parent().and_then(site_packages_of).is_some()
-        {
-            return VersionRange::majors(11, 12);
-        }
-        let in_toolkits = directory.parent().is_some_and(|parent| parent.ends_with("CUDA"));
-        let version = name
-            .strip_prefix("cuda-")
-            .or(name.strip_prefix("cu"))
-            .or(name.strip_prefix('v').filter(|_| in_toolkits));
-        if let Some(major @ 11..100) =
-            version.and_then(|version| digits(version.split('.').next()?))
-        {
-            return VersionRange::majors(major, major);
-        }
-    }
-    VersionRange::ANY
-}
-
 /// Adds the library's files at `place` to `found`, or else says in `attempts` why there are none.
 pub(super) fn list(
     library: &Library,
@@ -72,7 +47,7 @@ pub(super) fn list(
             lister.found.push(Candidate::new(library, path.clone(), Some(name.clone())))
         }
         Place::Directory(pattern) => lister.pattern(pattern),
-        Place::IfPresent(marker, patterns) if marker.is_file() => {
+        Place::IfPresent(marker, patterns) if marker.exists() => {
             patterns.iter().for_each(|pattern| lister.pattern(pattern))
         }
         Place::IfPresent(..) => {}
@@ -126,10 +101,16 @@ impl Lister<'_> {
     }
 
     fn cache(&mut self, path: &Path, root: &Path) {
-        let (before, cache) =
-            (self.found.len(), file::read_small(path, u64::MAX).unwrap_or_default());
+        let bytes = match file::read(path) {
+            Ok(bytes) => bytes,
+            Err(reason) => return self.pass_over(path.to_owned(), reason),
+        };
+        let Some(cache) = loader_cache::current_format(&bytes) else {
+            return self.pass_over(path.to_owned(), Rejection::Damaged);
+        };
+        let before = self.found.len();
         for entry in
-            self.library.files(Os::HOST).flat_map(|file| loader_cache::look_up(&cache, file.name))
+            self.library.files(Os::HOST).flat_map(|file| loader_cache::look_up(cache, file.name))
         {
             if let Some(relative) = entry.strip_prefix(b"/") {
                 self.found.push(Candidate::new(self.library, root.join(path_of(relative)), None));
@@ -155,14 +136,14 @@ fn path_of(bytes: &[u8]) -> PathBuf {
 fn run_path(executable: &Path) -> Vec<PathBuf> {
     let entries =
         file::inspect(executable).ok().and_then(|summary| summary.run_path).unwrap_or_default();
-    let resolve = |entry: &[u8]| {
+    let expand = |entry: &[u8]| {
         let path = path_of(entry);
         match path.strip_prefix("$ORIGIN").or_else(|_| path.strip_prefix("${ORIGIN}")) {
             Ok(rest) => Some(executable.parent()?.join(rest)),
             Err(_) => path.is_absolute().then_some(path),
         }
     };
-    entries.split(|byte| *byte == b':').filter_map(resolve).collect()
+    entries.split(|byte| *byte == b':').filter_map(expand).collect()
 }
 
 /// Orders one location's files: the `preferred` major, then the newest that the driver can run,
@@ -190,6 +171,7 @@ pub(super) fn rank(candidates: &mut Vec<Candidate>, preferred: Option<u32>) {
     }
 }
 
-pub(super) fn same_file(a: &Path, b: &Path) -> bool {
-    a == b || fs::canonicalize(a).is_ok_and(|a| fs::canonicalize(b).is_ok_and(|b| a == b))
+/// The path without links, if it leads anywhere.
+pub(super) fn resolve(path: &Path) -> PathBuf {
+    fs::canonicalize(path).unwrap_or_else(|_| path.to_owned())
 }

@@ -1,10 +1,11 @@
 //! Where each kind of installation keeps a library.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::pattern::Pattern;
-use crate::Library;
 use crate::sys::Os;
+use crate::version::digits;
+use crate::{Library, VersionRange};
 
 /// The directories of one library on one platform.
 #[derive(Clone, Copy)]
@@ -76,15 +77,47 @@ impl Layout<'_> {
         let Some(directory) = path.parent() else {
             return Vec::new();
         };
-        let mut directories = vec![Pattern::literal(directory)];
-        let others = match site_packages_of(directory) {
-            Some(site_packages) => self.wheels(&Pattern::literal(site_packages)),
-            None => toolkit_of(directory)
-                .map_or_else(Vec::new, |root| self.toolkit(&Pattern::literal(root))),
-        };
-        directories.extend(others.into_iter().filter(|other| other.to_path() != directory));
-        directories
+        let (mut others, site) = (Vec::new(), site_packages_of(directory));
+        if let Some(site) = site {
+            others = self.wheels(&Pattern::literal(site));
+        }
+        // `/opt/nvidia/cuda/lib64` looks just like a wheel that was installed into `/opt`.
+        if let Some(root) = toolkit_of(directory).filter(|_| !site.is_some_and(is_site_packages)) {
+            others.append(&mut self.toolkit(&Pattern::literal(root)));
+        }
+        others.retain(|other| other.to_path() != directory);
+        others.insert(0, Pattern::literal(directory));
+        others
     }
+}
+
+/// The releases that a file's place gives away, where NVIDIA's installers chose the directory:
+/// `nvidia/cu13`, a component that only older wheels have, `local/cuda-12.4` or `CUDA/v12.4`.
+pub(super) fn hint(path: &Path) -> VersionRange {
+    let directory = path.parent().unwrap_or(path);
+    let component = site_packages_of(directory)
+        .and_then(|site| directory.strip_prefix(site).ok()?.iter().nth(1)?.to_str());
+    if matches!(component, Some("cuda_nvcc" | "cufile" | "curand" | "cusparse")) {
+        return VersionRange::majors(11, 12);
+    }
+    let version = component.and_then(|name| name.strip_prefix("cu")).or_else(|| {
+        let root = toolkit_of(directory)?;
+        let name = root.file_name()?.to_str()?;
+        let prefix = match root.parent()?.file_name()?.to_str()? {
+            "local" | "opt" => "cuda-",
+            "CUDA" => "v",
+            _ => return None,
+        };
+        name.strip_prefix(prefix)
+    });
+    match version.and_then(|version| digits(version.split('.').next()?)) {
+        Some(major @ 11..100) => VersionRange::majors(major, major),
+        _ => VersionRange::ANY,
+    }
+}
+
+pub(super) fn is_site_packages(directory: &Path) -> bool {
+    is_named(directory, &["site-packages", "dist-packages"])
 }
 
 fn is_named(path: &Path, names: &[&str]) -> bool {
@@ -92,20 +125,43 @@ fn is_named(path: &Path, names: &[&str]) -> bool {
 }
 
 /// The directory that holds `nvidia`, if `directory` is part of a wheel.
-pub(super) fn site_packages_of(directory: &Path) -> Option<&Path> {
+fn site_packages_of(directory: &Path) -> Option<&Path> {
     let is_library_directory = is_named(directory, &["lib", "lib64", "bin", "x86_64", "arm64"]);
     let mut above = directory.ancestors().skip(2).take(2);
     above.find(|ancestor| is_library_directory && is_named(ancestor, &["nvidia"]))?.parent()
 }
 
 /// The root of the toolkit, if `directory` is laid out as one's library directory.
-fn toolkit_of(directory: &Path) -> Option<PathBuf> {
+fn toolkit_of(directory: &Path) -> Option<&Path> {
     let directory = if is_named(directory, &["x64"]) { directory.parent()? } else { directory };
     let owner = directory.parent().filter(|_| is_named(directory, &["lib64", "lib", "bin"]))?;
-    let root = match owner.parent() {
-        Some(above) if is_named(above, &["targets", "extras"]) => above.parent()?,
-        Some(above) if is_named(owner, &["nvvm"]) => above,
-        _ => owner,
-    };
-    Some(root.to_owned())
+    match owner.parent() {
+        Some(above) if is_named(above, &["targets", "extras"]) => above.parent(),
+        Some(above) if is_named(owner, &["nvvm"]) => Some(above),
+        _ => Some(owner),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_directories_that_nvidia_named_suggest_a_major() {
+        for (directory, expected) in [
+            ("/v/site-packages/nvidia/cu13/lib", "13.x"),
+            ("/v/site-packages/nvidia/cu13/bin/x86_64", "13.x"),
+            ("/v/site-packages/nvidia/cuda_nvcc/nvvm/lib64", "11.0 to 12.x"),
+            ("/v/site-packages/nvidia/nccl/lib", "any version"),
+            ("/usr/local/cuda-12.4/targets/x86_64-linux/lib", "12.x"),
+            ("/opt/cuda-11.8/nvvm/lib64", "11.x"),
+            ("/NVIDIA GPU Computing Toolkit/CUDA/v13.0/nvvm/bin/x64", "13.x"),
+            ("/usr/local/cuda/lib64", "any version"),
+            ("/conda/envs/cuda-12/lib", "any version"),
+            ("/home/cu12/lib", "any version"),
+        ] {
+            let found = hint(&Path::new(directory).join("file"));
+            assert_eq!(found.to_string(), expected, "{directory}");
+        }
+    }
 }

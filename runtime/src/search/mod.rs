@@ -10,13 +10,15 @@ mod not_found;
 mod open;
 mod pattern;
 mod plan;
+#[cfg(test)]
+mod plan_tests;
 mod report;
 mod settings;
 mod support;
 
 use std::sync::Arc;
 
-use self::candidate::Candidate;
+use self::candidate::{Candidate, resolve};
 use self::environment::Environment;
 pub(crate) use self::not_found::NotFound;
 use self::plan::Location;
@@ -34,7 +36,7 @@ pub(crate) fn find(library: &'static Library, settings: Settings) -> Result<Load
         .map_err(|message| Error::new(Some(library), Cause::Invalid(message)))?;
     let residents = sys::residents();
 
-    let mut attempts = Vec::new();
+    let (mut attempts, mut rejected) = (Vec::new(), Vec::new());
     for Location { origin, places, prefer } in
         plan::plan(library, &settings, &environment, &residents)
     {
@@ -45,15 +47,20 @@ pub(crate) fn find(library: &'static Library, settings: Settings) -> Result<Load
         candidate::rank(&mut candidates, settings.major.or(prefer));
         for candidate in candidates {
             // Links and overlapping locations lead to one file many times.
-            if attempts.iter().any(|attempt| attempt.is_rejection_of(&candidate.path)) {
+            if !rejected.is_empty() && rejected.contains(&resolve(&candidate.path).into_os_string())
+            {
                 continue;
             }
             match open::open(library, &candidate, origin, &settings) {
                 Ok(loaded) => return Ok(Loaded { attempts, ..loaded }),
-                Err(reason) => attempts.push(Attempt::new(candidate.path, origin, reason)),
+                Err(reason) => {
+                    rejected.push(resolve(&candidate.path).into_os_string());
+                    attempts.push(Attempt::new(candidate.path, origin, reason));
+                }
             }
         }
     }
-    let not_found = NotFound { library, attempts, major: settings.major };
+    let not_found =
+        NotFound { library, attempts, major: settings.major, is_exclusive: settings.is_exclusive };
     Err(Error::new(Some(library), Cause::NotFound(Arc::new(not_found))))
 }

@@ -11,6 +11,7 @@ pub(crate) struct NotFound {
     pub(super) library: &'static Library,
     pub(crate) attempts: Vec<Attempt>,
     pub(super) major: Option<u32>,
+    pub(super) is_exclusive: bool,
 }
 
 impl NotFound {
@@ -23,40 +24,41 @@ impl NotFound {
 
     /// The first file that was there but would not do.
     fn nearest_miss(&self) -> Option<&Attempt> {
-        self.attempts.iter().find(|attempt| match attempt.reason() {
-            Rejection::Absent | Rejection::Relative => false,
-            // A closed directory on some search path says nothing about this library.
-            Rejection::Unreadable(_) => attempt
-                .path()
-                .file_name()
-                .and_then(|name| self.library.file(name.to_str()?))
-                .is_some(),
-            _ => true,
+        // A closed directory or a damaged loader cache says nothing about this library.
+        self.attempts.iter().find(|attempt| {
+            let name = attempt.path().file_name().and_then(|name| name.to_str());
+            *attempt.reason() != Rejection::Absent
+                && (matches!(
+                    attempt.origin(),
+                    Origin::NamedFile | Origin::FileVariable | Origin::Resident
+                ) || name.is_some_and(|name| self.library.file(name).is_some()))
         })
     }
 
     fn advise(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let variable = self.library.variable();
-        match (self.library.package, self.major) {
-            _ if self.library.is_system => {
-                f.write_str("install the NVIDIA driver, or give this container the GPU")
-            }
-            (None, _) => write!(f, "install it, or set {variable} to its file"),
-            (Some(Package { cuda_12, .. }), Some(major @ ..=12)) => {
-                let package = cuda_12
-                    .strip_suffix("12")
-                    .map_or(cuda_12.to_owned(), |stem| format!("{stem}{major}"));
-                write!(f, "install the CUDA {major} toolkit, or run `pip install {package}`")
-            }
-            (Some(Package { cuda_13, .. }), Some(major)) => {
-                write!(f, "install the CUDA {major} toolkit, or run `pip install {cuda_13}`")
-            }
-            (Some(Package { cuda_12, cuda_13 }), None) => {
-                write!(
-                    f,
-                    "install the CUDA toolkit, or run `pip install {cuda_13}` (for CUDA 12, {cuda_12})"
-                )
-            }
+        if self.is_exclusive {
+            return f.write_str("this program searches only the places that it names");
+        }
+        if self.library.is_system {
+            return f.write_str("install the NVIDIA driver, or give this container the GPU");
+        }
+        let Some(Package { cuda_12, cuda_13 }) = self.library.package else {
+            return write!(f, "install it, or set {} to its file", self.library.variable());
+        };
+        let Some(major) = self.major else {
+            return write!(
+                f,
+                "install the CUDA toolkit, or run `pip install {cuda_13}` (for CUDA 12, {cuda_12})"
+            );
+        };
+        write!(f, "install the CUDA {major} toolkit")?;
+        // Several libraries have no wheel for CUDA 11. Those with a name of its own there do.
+        let has_11 = self.library.files(Os::HOST).any(|file| file.cuda.first.major == 11);
+        match (major, cuda_12.strip_suffix("12")) {
+            (11, Some(stem)) if has_11 => write!(f, ", or run `pip install {stem}11`"),
+            (12, _) => write!(f, ", or run `pip install {cuda_12}`"),
+            (13, _) => write!(f, ", or run `pip install {cuda_13}`"),
+            _ => Ok(()),
         }
     }
 

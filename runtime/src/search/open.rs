@@ -1,10 +1,9 @@
 //! Judging one candidate: from its file where possible, and otherwise by loading it.
 
-use std::fs;
 use std::path::Path;
 
-use super::candidate::Candidate;
-use super::support::Support;
+use super::candidate::{Candidate, resolve};
+use super::support::{Support, load_dependency};
 use super::{Origin, Rejection, Settings};
 use crate::file::{self, Summary};
 use crate::libraries::{self, DRIVER};
@@ -12,7 +11,7 @@ use crate::library::Stub;
 use crate::sys::Handle;
 use crate::{Exports, InstalledVersion, Library, Loaded, VersionRange};
 
-/// Link stubs are below 200 KB, and the real libraries above 1 MB.
+/// Link stubs are below 200 KB, and the real NVML above 1 MB.
 const LARGEST_STUB: u64 = 512 << 10;
 
 /// Loads `candidate` if it is usable. If not, all that was loaded for it is closed again, since a
@@ -30,13 +29,16 @@ pub(super) fn open(
     };
     let named = releases_by_name(library, path, &summary)?;
     check_pin(named.intersect(candidate.cuda).unwrap_or(named), settings)?;
-    if library.stub.is_some() && is_stub_file(library, path) {
+    // A user's library may number itself, whatever CUDA major its file is named for.
+    if libraries::ALL.contains(&library) {
+        check_examined(library, named, settings)?;
+    }
+    if summary.length <= LARGEST_STUB && is_stub_file(library, path) {
         return Err(Rejection::Stub);
     }
 
     if library.opens_driver {
-        // Without a driver the library still loads, and reports that in its own way.
-        DRIVER.load().ok();
+        load_dependency(&DRIVER, None)?;
     }
     let mut support = Support::new(settings);
     let exports = match resident_name {
@@ -45,13 +47,13 @@ pub(super) fn open(
     };
     let version = identify(library, &exports, named)?;
     check_pin(version.cuda, settings)?;
-    let major = version.gated().first.major;
-    if library.examined_major.is_some_and(|examined| major > examined)
-        && !settings.allows_unexamined
-    {
-        return Err(Rejection::Unexamined(major));
+    check_examined(library, version.gated(), settings)?;
+    // A driver on the loader's own path finds its parts there, if it ever needs them.
+    let is_on_path =
+        matches!(origin, Origin::Resident | Origin::LibraryPath | Origin::SystemLoader);
+    if !(library.is_system && is_on_path) {
+        support.load_companions(library, path, version.gated().first)?;
     }
-    support.load_companions(library, path, version.gated().first)?;
     Ok(Loaded {
         path: path.clone(),
         origin,
@@ -90,14 +92,28 @@ fn check_pin(found: VersionRange, settings: &Settings) -> Result<(), Rejection> 
     }
 }
 
+fn check_examined(
+    library: &Library,
+    found: VersionRange,
+    settings: &Settings,
+) -> Result<(), Rejection> {
+    match library.examined_major {
+        Some(examined) if found.first.major > examined && !settings.allows_unexamined => {
+            Err(Rejection::Unexamined(found.first.major))
+        }
+        _ => Ok(()),
+    }
+}
+
 fn is_stub_file(library: &Library, path: &Path) -> bool {
-    let real_path = fs::canonicalize(path).unwrap_or_default();
+    let real_path = resolve(path);
     let in_stubs = ["lib/stubs", "lib64/stubs"]
         .iter()
         .any(|folder| real_path.parent().is_some_and(|parent| parent.ends_with(folder)));
     let contains = |text: &str| {
-        let bytes = file::read_small(path, LARGEST_STUB).unwrap_or_default();
-        bytes.windows(text.len()).any(|window| window == text.as_bytes())
+        let bytes = file::read(path).unwrap_or_default();
+        bytes.len() as u64 <= LARGEST_STUB
+            && bytes.windows(text.len()).any(|window| window == text.as_bytes())
     };
     in_stubs || matches!(library.stub, Some(Stub::Contains(text)) if contains(text))
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::environment::Environment;
-use super::layout::Layout;
+use super::layout::{Layout, hint, is_site_packages};
 use super::pattern::Pattern;
 use super::{Origin, Settings};
 use crate::sys::{Os, Resident};
@@ -24,7 +24,7 @@ pub(super) enum Place {
     /// A loaded file, and the name that the loader knows it by.
     Resident(PathBuf, String),
     Directory(Pattern),
-    /// Directories that count only if this file is there.
+    /// Directories that count only if this path exists.
     IfPresent(PathBuf, Vec<Pattern>),
     /// The directories in an executable's run path.
     RunPath(PathBuf),
@@ -62,7 +62,7 @@ pub(super) fn plan(
     if !library.is_system {
         plan.installations(residents);
         plan.python(residents);
-        plan.rooted(Origin::Conda, "CONDA_PREFIX", Layout::conda);
+        plan.active(Origin::Conda, "CONDA_PREFIX", "conda-meta", Layout::conda);
     }
     plan.listed(
         Origin::LibraryPath,
@@ -78,6 +78,9 @@ pub(super) fn plan(
     }
     plan.locations
 }
+
+/// The directories of one kind of installation, given its root.
+type Below<'a> = fn(Layout<'a>, &Pattern) -> Vec<Pattern>;
 
 struct Plan<'a> {
     layout: Layout<'a>,
@@ -108,14 +111,26 @@ impl<'a> Plan<'a> {
         self.each(origin, self.environment.list(variable).into_iter().map(Pattern::literal));
     }
 
-    fn rooted(
-        &mut self,
-        origin: Origin,
-        variable: &str,
-        layout: fn(Layout<'a>, &Pattern) -> Vec<Pattern>,
-    ) {
+    fn rooted(&mut self, origin: Origin, variable: &str, layout: Below<'a>) {
         if let Some(root) = self.environment.path(variable) {
             self.together(origin, layout(self.layout, &Pattern::literal(root)));
+        }
+    }
+
+    /// Adds the environment that `variable` names. Container images often activate one by `PATH`
+    /// alone, and then `marker` identifies it.
+    fn active(&mut self, origin: Origin, variable: &str, marker: &str, layout: Below<'a>) {
+        if self.environment.path(variable).is_some() {
+            return self.rooted(origin, variable, layout);
+        }
+        for entry in self.environment.list("PATH") {
+            if let Some(prefix) = entry.parent()
+                && prefix.is_absolute()
+                && (entry.ends_with("bin") || entry.ends_with("Scripts"))
+            {
+                let directories = layout(self.layout, &Pattern::literal(prefix));
+                self.add(origin, vec![Place::IfPresent(prefix.join(marker), directories)]);
+            }
         }
     }
 
@@ -143,7 +158,7 @@ impl<'a> Plan<'a> {
             {
                 seen.push(path.parent());
                 let places = self.layout.around(path).into_iter().map(Place::Directory).collect();
-                let prefer = file.cuda.major().or_else(|| super::candidate::hint(path).major());
+                let prefer = file.cuda.major().or_else(|| hint(path).major());
                 self.locations.push(Location { origin: Origin::Installation, places, prefer });
             }
         }
@@ -154,9 +169,7 @@ impl<'a> Plan<'a> {
         // Inside Python, the extension modules that it has loaded show where its packages are.
         let ancestors = residents.iter().flat_map(|resident| resident.path.ancestors());
         let mut sites: Vec<&Path> = Vec::new();
-        for site in ancestors
-            .filter(|path| path.ends_with("site-packages") || path.ends_with("dist-packages"))
-        {
+        for site in ancestors.filter(|path| is_site_packages(path)) {
             if !sites.contains(&site) {
                 sites.push(site);
             }
@@ -166,22 +179,8 @@ impl<'a> Plan<'a> {
             self.together(Origin::Python, layout.wheels(&Pattern::literal(site)));
         }
 
-        if self.environment.path("VIRTUAL_ENV").is_some() {
-            self.rooted(Origin::Python, "VIRTUAL_ENV", Layout::python);
-        } else {
-            // Container images often activate an environment by PATH alone.
-            for prefix in self
-                .environment
-                .list("PATH")
-                .iter()
-                .filter(|entry| entry.is_absolute())
-                .filter_map(|entry| entry.parent())
-            {
-                let wheels = layout.python(&Pattern::literal(prefix));
-                self.add(Origin::Python, vec![Place::IfPresent(prefix.join("pyvenv.cfg"), wheels)]);
-            }
-        }
-        self.rooted(Origin::Python, "CONDA_PREFIX", Layout::python);
+        self.active(Origin::Python, "VIRTUAL_ENV", "pyvenv.cfg", Layout::python);
+        self.active(Origin::Python, "CONDA_PREFIX", "conda-meta", Layout::python);
     }
 
     fn linux(&mut self, system_root: &Path) {

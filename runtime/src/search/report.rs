@@ -85,7 +85,7 @@ pub enum Rejection {
     /// It ends before its headers say it does.
     #[error("cut short")]
     Truncated,
-    /// Its headers contradict each other.
+    /// Its headers contradict each other, or it ends in zeros where they should be.
     #[error("damaged")]
     Damaged,
     /// It is some other kind of file.
@@ -114,7 +114,7 @@ pub enum Rejection {
         "major version {0} is newer than this program knows (CUDA_API_ALLOW_UNEXAMINED=1 tries it anyway)"
     )]
     Unexamined(u32),
-    /// A file that it needs, in its own installation, is unusable.
+    /// A file that it needs is unusable.
     #[error("needs {}: {reason}", path.display())]
     #[non_exhaustive]
     Dependency {
@@ -140,6 +140,11 @@ pub enum Rejection {
 }
 
 impl Rejection {
+    /// Whether the system's loader might crash or hang on such a file, where we would not.
+    pub(super) fn is_hazard(&self) -> bool {
+        matches!(self, Self::Truncated | Self::Damaged | Self::NotAFile)
+    }
+
     pub(crate) fn from_io(error: &io::Error) -> Self {
         match error.kind() {
             io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => Self::Absent,
@@ -174,11 +179,6 @@ impl Attempt {
     /// Why it was passed over.
     pub fn reason(&self) -> &Rejection {
         &self.reason
-    }
-
-    pub(super) fn is_rejection_of(&self, path: &Path) -> bool {
-        !matches!(self.reason, Rejection::Absent | Rejection::Relative)
-            && super::candidate::same_file(&self.path, path)
     }
 }
 

@@ -1,11 +1,15 @@
 //! What a program, or its user, can say about the search.
 
+use std::ops::Range;
 use std::path::{self, Path, PathBuf};
 
 use super::Origin;
 use super::environment::Environment;
 use crate::version::digits;
 use crate::{Error, Library, Result, registry};
+
+const MAJORS: Range<u32> = 11..100;
+const MAJOR_ADVICE: &str = "it must be a CUDA major from 11 on, such as 12";
 
 /// Changes to the search, for one library or for all. They must come before the first call.
 ///
@@ -91,9 +95,15 @@ impl Search {
     /// Makes the change. A library that was not found is searched for again at its next use.
     ///
     /// # Errors
-    /// If a library that the change is for is already loaded, or a path is empty. Nothing changes then.
+    /// If a library that the change is for is already loaded, a path is empty, or the major is not
+    /// one. Nothing changes then.
     pub fn apply(self) -> Result<()> {
         let Self { target, mut settings } = self;
+        if let Some(major) = settings.major.filter(|major| !MAJORS.contains(major)) {
+            return Err(Error::invalid_argument(format_args!(
+                "cannot pin {major}: {MAJOR_ADVICE}"
+            )));
+        }
         let file = settings.file.iter_mut().map(|(path, _)| path);
         for path in file.chain(&mut settings.directories).chain(&mut settings.system_root) {
             *path = path::absolute(&path).map_err(|error| {
@@ -165,14 +175,8 @@ impl Settings {
         }
         if let Some(value) = environment.path("CUDA_API_VERSION") {
             match value.to_str().and_then(digits) {
-                Some(major @ 11..100) => self.major = self.major.or(Some(major)),
-                _ => {
-                    return malformed(
-                        "CUDA_API_VERSION",
-                        value,
-                        "it must be a CUDA major from 11 on, such as 12",
-                    );
-                }
+                Some(major) if MAJORS.contains(&major) => self.major = self.major.or(Some(major)),
+                _ => return malformed("CUDA_API_VERSION", value, MAJOR_ADVICE),
             }
         }
         if let Some(value) = environment.path("CUDA_API_ALLOW_UNEXAMINED") {

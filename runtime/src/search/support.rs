@@ -3,20 +3,20 @@
 //! The loader takes a dependency from wherever it first finds the name, which may be another
 //! release. It prefers a copy that is already loaded, so we load the right one first.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::candidate::same_file;
+use super::candidate::resolve;
 use super::environment::Environment;
 use super::layout::Layout;
 use super::pattern::Pattern;
-use super::{Rejection, Settings};
+use super::{Origin, Rejection, Settings};
 use crate::file::{self, Summary};
 use crate::sys::{self, Handle, Os};
 use crate::{Exports, Library, Version, libraries, registry};
 
 /// Runtimes that the whole process shares. Which copy it gets is the loader's business.
-const SHARED: [&str; 6] = ["libstdc++.", "libgcc_s.", "libm.", "libdl.", "libpthread.", "librt."];
+const SHARED: [&str; 8] =
+    ["ld-linux", "libc.", "libstdc++.", "libgcc_s.", "libm.", "libdl.", "libpthread.", "librt."];
 
 /// The files that were loaded for one candidate. Dropping it closes them.
 pub(super) struct Support<'a> {
@@ -41,7 +41,19 @@ impl<'a> Support<'a> {
     pub(super) fn load(&mut self, path: &Path, summary: &Summary) -> Result<Exports, Rejection> {
         self.seen.extend(summary.soname.clone());
         for name in &summary.needed {
-            self.supply(name, path)?;
+            let owner = libraries::owner_of(name);
+            // Windows itself looks beside a DLL first, and checks what it finds.
+            if SHARED.iter().any(|prefix| name.starts_with(prefix))
+                || (Os::HOST == Os::Windows && owner.is_none())
+                || !self.is_new(name)
+            {
+                continue;
+            }
+            match (sibling(name, owner, path), owner) {
+                (Some(sibling), _) => self.supply(name, owner, sibling)?,
+                (None, Some(owner)) => load_dependency(owner, Some(name))?,
+                (None, None) => {}
+            }
         }
         // SAFETY: whoever described the library or named the place vouched for files of this name,
         // and the file has passed every check that can be made without loading it.
@@ -60,35 +72,39 @@ impl<'a> Support<'a> {
     ) -> Result<(), Rejection> {
         for companion in library.companions.iter().filter(|companion| companion.os == Os::HOST) {
             let name = companion.name.replace("{major}", &version.major.to_string());
-            self.supply(&name.replace("{minor}", &version.minor.to_string()), path)?;
+            let name = name.replace("{minor}", &version.minor.to_string());
+            let owner = libraries::owner_of(&name);
+            if self.is_new(&name)
+                && let Some(sibling) = sibling(&name, owner, path)
+            {
+                self.supply(&name, owner, sibling)?;
+            }
         }
         Ok(())
     }
 
-    /// Loads the file called `name` from the installation of `dependant`, if it has one.
-    fn supply(&mut self, name: &str, dependant: &Path) -> Result<(), Rejection> {
-        if SHARED.iter().any(|prefix| name.starts_with(prefix))
-            || name.contains(['/', '\\'])
-            || self.seen.iter().any(|seen| seen == name)
-        {
-            return Ok(());
-        }
+    /// Whether `name` is a plain file name that has not come up before.
+    fn is_new(&mut self, name: &str) -> bool {
+        let is_new = !name.contains(['/', '\\']) && !self.seen.iter().any(|seen| seen == name);
         self.seen.push(name.to_owned());
-        let owner = libraries::owner_of(name);
-        let sibling = sibling(name, owner, dependant);
-        if let Some(owner) =
-            owner.filter(|owner| owner.is_system || sibling.is_none() || self.is_named(owner))
-        {
-            // If this fails too, the loader will say what is missing.
+        is_new
+    }
+
+    /// Loads the file at `path`, unless another already answers to its `name`.
+    fn supply(
+        &mut self,
+        name: &str,
+        owner: Option<&'static Library>,
+        path: PathBuf,
+    ) -> Result<(), Rejection> {
+        if let Some(owner) = owner.filter(|owner| self.is_named(owner)) {
+            // The error is for whoever uses that library directly.
             owner.load().ok();
         }
-        let Some(path) = sibling else {
-            return Ok(());
-        };
         if let Some(resident) =
             sys::residents().into_iter().find(|resident| Os::HOST.same_name(&resident.name, name))
         {
-            if owner.is_some() && !same_file(&resident.path, &path) {
+            if owner.is_some() && resolve(&resident.path) != resolve(&path) {
                 self.displaced.get_or_insert((path, resident.path.clone()));
             }
             // Whoever loaded it may close it again, and a companion is not linked to.
@@ -109,7 +125,32 @@ impl<'a> Support<'a> {
     }
 }
 
-/// The file called `name` in the installation of `dependant`, before or after following links.
+/// Searches for a library that a candidate will ask the loader for, as `name` if that is known.
+///
+/// If there is none, the loader or the candidate says so in its own way, unless the loader would
+/// come upon a file that is fatal to it.
+pub(super) fn load_dependency(
+    library: &'static Library,
+    name: Option<&str>,
+) -> Result<(), Rejection> {
+    let Err(error) = library.load() else {
+        return Ok(());
+    };
+    for attempt in error.attempts() {
+        let file = attempt.path().file_name().and_then(|file| library.file(file.to_str()?));
+        if attempt.reason().is_hazard()
+            && matches!(attempt.origin(), Origin::LibraryPath | Origin::SystemLoader)
+            && file.is_some_and(|file| name.is_none_or(|name| file.is(name)))
+        {
+            let (path, reason) = (attempt.path().to_owned(), Box::new(attempt.reason().clone()));
+            return Err(Rejection::Dependency { path, reason });
+        }
+    }
+    Ok(())
+}
+
+/// The file called `name` in the installation of `dependant`: where its link leads, or else where
+/// the link is.
 fn sibling(name: &str, owner: Option<&Library>, dependant: &Path) -> Option<PathBuf> {
     let find = |dependant: &Path| {
         let directories = match owner {
@@ -125,6 +166,5 @@ fn sibling(name: &str, owner: Option<&Library>, dependant: &Path) -> Option<Path
             .map(|directory| directory.to_path().join(name))
             .find(|path| path.is_absolute() && path.exists())
     };
-    find(dependant)
-        .or_else(|| find(&fs::canonicalize(dependant).ok().filter(|_| dependant.is_symlink())?))
+    dependant.is_symlink().then(|| find(&resolve(dependant))).flatten().or_else(|| find(dependant))
 }

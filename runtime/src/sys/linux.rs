@@ -10,7 +10,7 @@ use std::slice;
 use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 
 use super::Resident;
-use crate::file::elf::{DT_NULL, DT_SONAME, DT_STRTAB, PT_DYNAMIC};
+use crate::file::elf::{DT_NULL, DT_SONAME, DT_STRTAB, PT_DYNAMIC, PT_LOAD};
 
 const RTLD_NOLOAD: c_int = 4;
 const AT_SECURE: c_ulong = 23;
@@ -63,7 +63,10 @@ struct Segment {
     flags: u32,
     offset: u64,
     address: usize,
-    rest: [u64; 4],
+    physical_address: usize,
+    file_size: usize,
+    memory_size: usize,
+    alignment: usize,
 }
 
 unsafe extern "C" {
@@ -123,11 +126,54 @@ unsafe fn soname(object: &Object) -> Option<&OsStr> {
             .take_while(|[tag, _]| *tag != DT_NULL)
             .find_map(|[tag, value]| (tag == wanted).then_some(value as usize))
     };
-    let (strings, offset) = (find(DT_STRTAB)?, find(DT_SONAME)?);
-    // glibc relocates this entry where the section is writable; otherwise it is still an offset.
-    let strings = if strings < object.base { strings.wrapping_add(object.base) } else { strings };
-    // SAFETY: the loader itself reads the soname there.
-    let name =
-        unsafe { CStr::from_ptr(ptr::with_exposed_provenance(strings.wrapping_add(offset))) };
+    let name = locate(segments, object.base, find(DT_STRTAB)?.wrapping_add(find(DT_SONAME)?))?;
+    // SAFETY: the address is mapped, and the loader itself reads the soname there.
+    let name = unsafe { CStr::from_ptr(ptr::with_exposed_provenance(name)) };
     Some(OsStr::from_bytes(name.to_bytes()))
+}
+
+/// Where in memory an address from the dynamic section is. glibc adds `base` to those in place,
+/// unless the section is read-only, as the kernel's vDSO is.
+fn locate(segments: &[Segment], base: usize, address: usize) -> Option<usize> {
+    let is_mapped = |address: &usize| {
+        segments.iter().any(|segment| {
+            let distance = address.wrapping_sub(base).wrapping_sub(segment.address);
+            segment.kind == PT_LOAD && distance < segment.memory_size
+        })
+    };
+    [address, address.wrapping_add(base)].into_iter().find(is_mapped)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_address_is_located_whether_or_not_it_was_relocated() {
+        const MAPPED_AT: usize = 0x7f00_0000_0000;
+        // Sandboxes and older kernels link the vDSO at the top of the address space.
+        for linked_at in [0, 0xffff_ffff_ff70_0000] {
+            let segments = [Segment {
+                kind: PT_LOAD,
+                flags: 0,
+                offset: 0,
+                address: linked_at,
+                physical_address: 0,
+                file_size: 0x1000,
+                memory_size: 0x1000,
+                alignment: 0,
+            }];
+            let locate = |address| locate(&segments, MAPPED_AT.wrapping_sub(linked_at), address);
+            assert_eq!(locate(linked_at + 0x80), Some(MAPPED_AT + 0x80));
+            assert_eq!(locate(MAPPED_AT + 0x80), Some(MAPPED_AT + 0x80));
+            assert_eq!(locate(linked_at + 0x1000), None);
+        }
+    }
+
+    #[test]
+    #[cfg(target_env = "gnu")]
+    fn the_c_library_is_resident_under_its_soname() {
+        let libc = residents().into_iter().find(|resident| resident.name == "libc.so.6").unwrap();
+        assert!(Handle::reopen(&libc.path).unwrap().symbol("malloc").is_some());
+    }
 }
