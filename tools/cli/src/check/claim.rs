@@ -103,6 +103,8 @@ pub(super) struct Unit {
     pub(super) claims: Vec<Claim>,
     /// What the claims put to the test.
     pub(super) examined: BTreeSet<Subject>,
+    /// The types that the claims go through.
+    pub(super) used: BTreeSet<Id>,
     /// The types from other crates that were matched by name alone, and who uses them.
     pub(super) foreign: BTreeSet<(Id, String)>,
 }

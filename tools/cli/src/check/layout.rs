@@ -23,9 +23,8 @@ impl<'a> Proof<'a> {
         let label = &self.model[&id].label;
         let (subject, name) = (Subject::whole(id), label.name());
         route.indirect |= !label.range.contains(self.release);
-        if self.open.contains(&id)
-            || !self.laid_out.insert((id, c.spelling.clone(), Some(route.usage)))
-        {
+        let layout = (id, c.spelling.clone(), route.indirect.then_some(route.origin));
+        if self.open.contains(&id) || !self.sized.insert((layout.clone(), route.usage)) {
             return;
         }
         let Some(body) = &c.body else {
@@ -51,7 +50,7 @@ impl<'a> Proof<'a> {
             _ => Some(larger),
         };
         self.claim(size.or(tolerated), route);
-        if !self.laid_out.insert((id, c.clone(), None)) {
+        if !self.laid_out.insert(layout) {
             return;
         }
         let (alignment, stricter) = compare("alignof", "alignment");

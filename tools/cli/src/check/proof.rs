@@ -19,17 +19,22 @@ pub(super) struct Proof<'a> {
     pub(super) exact: bool,
     pub(super) claims: Vec<Claim>,
     pub(super) examined: BTreeSet<Subject>,
-    /// The layouts already claimed: of which record, as which C type, and how it is used.
-    pub(super) laid_out: HashSet<(Id, String, Option<Use>)>,
+    /// The records whose size, and whose fields, are already claimed.
+    pub(super) sized: HashSet<(Layout, Use)>,
+    pub(super) laid_out: HashSet<Layout>,
     /// The records whose fields are being followed.
     pub(super) open: Vec<Id>,
     /// Enums that C defines inside a struct, where C++ hides their values.
     nested_enums: HashMap<Id, CType>,
+    used: BTreeSet<Id>,
     /// The types from other crates, and who uses them.
     foreign: BTreeSet<(Id, String)>,
     /// Symbols whose rename macro would lead to another function.
     renamed: Vec<String>,
 }
+
+/// A record, the C type that it is compared with, and who else answers for that.
+type Layout = (Id, String, Option<Id>);
 
 /// How much a type's size matters where it stands.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -57,7 +62,8 @@ impl<'a> Proof<'a> {
         release: Option<Version>,
         exact: bool,
     ) -> Self {
-        let (claims, examined, laid_out, open, nested_enums, foreign, renamed) = Default::default();
+        let (claims, examined, sized, laid_out, open, nested_enums, used, foreign, renamed) =
+            Default::default();
         Self {
             model,
             header,
@@ -65,9 +71,11 @@ impl<'a> Proof<'a> {
             exact,
             claims,
             examined,
+            sized,
             laid_out,
             open,
             nested_enums,
+            used,
             foreign,
             renamed,
         }
@@ -81,6 +89,7 @@ impl<'a> Proof<'a> {
             preamble,
             claims: self.claims,
             examined: self.examined,
+            used: self.used,
             foreign: self.foreign,
         }
     }
@@ -227,6 +236,7 @@ impl<'a> Proof<'a> {
 
     fn describe_item(&mut self, id: Id, site: Option<&CType>, route: Route) -> String {
         let item = &self.model[&id];
+        self.used.insert(id);
         let named = self.c_type(&item.label);
         let site = site.filter(|site| site.body.is_some());
         match (&item.kind, named) {

@@ -8,7 +8,7 @@ use cuda_api_syntax::Version;
 
 use super::Policy;
 use super::claim::{Claim, Part, Subject, Unit, Verdict};
-use super::model::{Item, Kind, Label, Model, Place, Record};
+use super::model::{Id, Item, Kind, Label, Model, Place, Record};
 use super::release::Release;
 
 /// What the headers have instead, and in which releases.
@@ -57,6 +57,7 @@ pub(super) struct Report {
     notes: Findings,
     unproved: BTreeSet<(Place, String)>,
     faulty: BTreeSet<Subject>,
+    used: BTreeSet<Id>,
     /// Functions, types, fields and constants.
     proved: [usize; 4],
     releases: usize,
@@ -103,6 +104,7 @@ impl Report {
                 }
             }
         }
+        report.used = units().flat_map(|unit| &unit.used).copied().collect();
         let examined = units().flat_map(|unit| &unit.examined).copied().collect();
         for (id, name) in units().flat_map(|unit| &unit.foreign).filter(|_| policy.exact) {
             let reason = format!("`{name}` is defined in another crate, out of sight");
@@ -180,8 +182,10 @@ impl Report {
         };
         // An alias or a wrapper may be the source's own; its uses are proved through it.
         let own = match item.kind {
-            Kind::Alias(_) | Kind::Newtype(_) => !self.policy.exact,
-            Kind::Constant(_) => !item.label.public,
+            Kind::Alias(_) | Kind::Newtype(_) if self.used.contains(&whole.item) => {
+                !self.policy.exact
+            }
+            Kind::Alias(_) | Kind::Newtype(_) | Kind::Constant(_) => !item.label.public,
             _ => false,
         };
         let has_whole = examined.contains(&whole);

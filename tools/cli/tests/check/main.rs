@@ -169,6 +169,21 @@ fn a_later_field_is_not_taken_for_an_unnamed_member() {
 }
 
 #[test]
+#[ignore = "needs a C++ compiler"]
+fn every_function_that_outlasts_its_struct_is_reported() {
+    let source = "/// CUDA 1.0.\n#[repr(C)] struct s { a: i32 }
+    #[cuda_api(lib = LIB, status = none)] unsafe extern \"C\" { fn f(p: *mut s); fn g(p: *mut s); }";
+    Project::new(&[
+        ("old/a.h", "struct s { int a; }; void f(s *p); void g(s *p);"),
+        ("new/a.h", "struct s { int a, b; }; void f(s *p); void g(s *p);"),
+        ("a.rs", source),
+    ])
+    .check("a.rs --header a.h --release 1=old --release 2=new")
+    .expect(1, "`f` uses a type that does not fit")
+    .expect(1, "`g` uses a type that does not fit");
+}
+
+#[test]
 fn bad_arguments_are_named() {
     let project = Project::new(&[("a.h", ""), ("a.rs", "")]);
     let check = |flags| project.check(&format!("a.rs --header a.h {flags}"));

@@ -78,6 +78,8 @@ mistakes! {
     misspelt_struct: "pub enum gadget_st {}" => "pub enum gadget_st {} #[repr(C)] pub struct gizmo { pub a: u8 }",
         "no given header declares `gizmo`";
     alias_target: "widget_t = *mut widget_st" => "widget_t = *mut gadget_st", "`widget_t` is another type";
+    misspelt_alias: "pub enum gadget_st {}" => "pub enum gadget_st {} pub type gadget = *mut gadget_st;",
+        "no given header declares `gadget`";
     alias_of_itself: "widget_t = *mut widget_st" => "widget_t = *mut widget_t", "it is defined by itself";
     enum_width: "widgetStatus(u32)" => "widgetStatus(u16)", "`widgetStatus` is another type";
 
