@@ -38,7 +38,7 @@ pub(crate) fn page(reports: &[(String, Report)]) -> String {
          Each ABI is in the module named after the release that brought it, and is gated to its \
          range.\n\n{}\n\
          ## Functions left out\n\n\
-         The top of each `generated/mod.rs` also lists the constants and types left out.\n\n{}",
+         The top of each `generated/mod.rs` lists them all, with the constants that are left out.\n\n{}",
         totals(&libraries),
         by_release(&libraries),
         versioned(&libraries),

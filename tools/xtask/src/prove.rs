@@ -101,15 +101,17 @@ fn arguments(module: &str) -> Result<Vec<String>> {
         }
     }
     arguments.extend(headers.iter().map(|header| format!("--header={header}")));
-    // Most of nvJitLink's headers state a signature only in the inline wrapper that its macro removes.
-    let flag = if module == "nvjitlink" { "variant" } else { "define" };
-    arguments.extend(defines.iter().map(|name| format!("--{flag}={name}")));
+    arguments.extend(defines.iter().map(|name| format!("--define={name}")));
     arguments.extend(
         variants.values().map(|variant| format!("--variant={}", variant.defines.join(","))),
     );
     if ["driver", "cudart"].contains(&module) {
         // The prototypes of superseded entry points, which are still exported.
         arguments.push("--variant=__CUDA_API_VERSION_INTERNAL".into());
+    }
+    if module == "nvjitlink" {
+        // The prototypes of the plain names, which are otherwise inline wrappers.
+        arguments.push("--variant=NVJITLINK_NO_INLINE".into());
     }
     Ok(arguments)
 }

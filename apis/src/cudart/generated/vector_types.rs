@@ -247,7 +247,9 @@ pub struct ulong1 {
 zeroed_default!(ulong1);
 
 /// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-runtime-api/)
-#[repr(C, align(16))]
+#[repr(C)]
+#[cfg_attr(windows, repr(align(8)))]
+#[cfg_attr(not(windows), repr(align(16)))]
 #[derive(Clone, Copy)]
 pub struct long2 {
     pub x: c_long,
@@ -256,7 +258,9 @@ pub struct long2 {
 zeroed_default!(long2);
 
 /// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-runtime-api/)
-#[repr(C, align(16))]
+#[repr(C)]
+#[cfg_attr(windows, repr(align(8)))]
+#[cfg_attr(not(windows), repr(align(16)))]
 #[derive(Clone, Copy)]
 pub struct ulong2 {
     pub x: c_ulong,

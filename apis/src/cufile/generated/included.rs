@@ -5,17 +5,17 @@ use super::*;
 /// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/gpudirect-storage/api-reference-guide/)
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct timespec {
-    pub tv_sec: i64,
-    pub tv_nsec: c_long,
-}
-zeroed_default!(timespec);
-
-/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/gpudirect-storage/api-reference-guide/)
-#[repr(C)]
-#[derive(Clone, Copy)]
 pub struct sockaddr_t {
     pub sa_family: c_ushort,
     pub sa_data: [c_char; 14],
 }
 zeroed_default!(sockaddr_t);
+
+/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/gpudirect-storage/api-reference-guide/)
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct timespec {
+    pub tv_sec: i64,
+    pub tv_nsec: c_long,
+}
+zeroed_default!(timespec);

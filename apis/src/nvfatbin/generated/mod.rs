@@ -8,9 +8,11 @@ use core::ffi::{c_char, c_uint, c_void};
 
 use ::cuda_api::{Function as _, c_enum, cuda_api};
 
-mod nvfatbin;
+mod creation;
+mod error;
 
-pub use self::nvfatbin::*;
+pub use self::creation::*;
+pub use self::error::*;
 
 /// The symbol of every function declared in this module and below it.
 pub const FUNCTIONS: &[fn() -> &'static ::cuda_api::Symbol] = &[

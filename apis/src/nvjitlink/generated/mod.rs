@@ -78,9 +78,11 @@ use core::ffi::{c_char, c_uint, c_void};
 
 use ::cuda_api::{Function as _, c_enum, cuda_api};
 
-mod nvjitlink;
+mod error;
+mod linking;
 
-pub use self::nvjitlink::*;
+pub use self::error::*;
+pub use self::linking::*;
 
 /// The symbol of every function declared in this module and below it.
 pub const FUNCTIONS: &[fn() -> &'static ::cuda_api::Symbol] = &[

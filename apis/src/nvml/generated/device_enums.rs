@@ -767,13 +767,9 @@ zeroed_default!(nvmlGpuDynamicPstatesInfo_t);
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct nvmlGpuDynamicPstatesInfo_t_utilization {
-    /// CUDA 13.5 or later.
     pub bIsPresent: c_uint,
-    /// CUDA 13.5 or later.
     pub percentage: c_uint,
-    /// CUDA 13.5 or later.
     pub incThreshold: c_uint,
-    /// CUDA 13.5 or later.
     pub decThreshold: c_uint,
 }
 zeroed_default!(nvmlGpuDynamicPstatesInfo_t_utilization);

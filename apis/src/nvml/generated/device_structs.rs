@@ -615,15 +615,10 @@ zeroed_default!(nvmlGpuThermalSettings_t);
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct nvmlGpuThermalSettings_t_sensor {
-    /// CUDA 13.5 or later.
     pub controller: nvmlThermalController_t,
-    /// CUDA 13.5 or later.
     pub defaultMinTemp: c_int,
-    /// CUDA 13.5 or later.
     pub defaultMaxTemp: c_int,
-    /// CUDA 13.5 or later.
     pub currentTemp: c_int,
-    /// CUDA 13.5 or later.
     pub target: nvmlThermalTarget_t,
 }
 zeroed_default!(nvmlGpuThermalSettings_t_sensor);

@@ -24,9 +24,17 @@ macro_rules! zeroed_default {
     };
 }
 
-mod nvrtc;
+mod bundled_headers;
+mod compilation;
+mod error;
+mod precompiled_header;
+mod query;
 
-pub use self::nvrtc::*;
+pub use self::bundled_headers::*;
+pub use self::compilation::*;
+pub use self::error::*;
+pub use self::precompiled_header::*;
+pub use self::query::*;
 
 /// The symbol of every function declared in this module and below it.
 pub const FUNCTIONS: &[fn() -> &'static ::cuda_api::Symbol] = &[

@@ -8,9 +8,13 @@ use core::ffi::{c_char, c_int};
 
 use ::cuda_api::{Function as _, c_enum, cuda_api};
 
-mod nvvm;
+mod compilation;
+mod error;
+mod query;
 
-pub use self::nvvm::*;
+pub use self::compilation::*;
+pub use self::error::*;
+pub use self::query::*;
 
 /// The symbol of every function declared in this module and below it.
 pub const FUNCTIONS: &[fn() -> &'static ::cuda_api::Symbol] = &[

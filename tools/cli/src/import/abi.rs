@@ -36,16 +36,18 @@ impl<'a> Abi<'a> {
                 let size = if may_grow { Size::Free } else { Size::Fixed };
                 self.records(before, now, size, &mut Vec::new())
             }
+            (Def::Alias(Type::Named(before)), Def::Alias(Type::Named(now)))
+                if before.name == now.name =>
+            {
+                self.continues(&now.name, old, new)
+            }
+            (Def::Alias(old), Def::Alias(new)) => {
+                self.types(old, new, Size::Fixed, &mut Vec::new())
+            }
             _ => {
-                let name = name.to_owned();
-                let [old, new] = [old, new].map(|at| {
-                    let name = name.clone();
-                    Type::Named(Reference { name, at })
-                });
+                let named = |at| Type::Named(Reference { name: name.to_owned(), at });
                 let unvouched = Abi { vouched: &Names::default(), ..*self };
-                let same = |abi: &Abi| abi.types(&old, &new, Size::Fixed, &mut Vec::new());
-                // An alias of a vouched type needs no correction of its own.
-                same(&unvouched) || (!self.vouched.contains(&name) && same(self))
+                unvouched.types(&named(old), &named(new), Size::Fixed, &mut Vec::new())
             }
         };
         same || self.vouched.claim(name)

@@ -154,13 +154,11 @@ impl<'a> Api<'a> {
 
     /// Why a definition cannot be imported, if it cannot.
     fn obstacle(&self, name: &str, def: &'a Def) -> Option<&'a str> {
-        let has_alternatives = || {
-            (self.config.function.iter())
-                .any(|c| !c.alternatives.is_empty() && c.names.contains(name))
-        };
+        let is_exported =
+            || self.config.function.iter().any(|c| c.exported && c.names.contains(name));
         match def {
             Def::Unsupported { reason, .. } => Some(reason),
-            Def::Function(function) if function.inline && !has_alternatives() => {
+            Def::Function(function) if function.inline && !is_exported() => {
                 Some("the header defines it inline, so no library exports it")
             }
             _ => None,

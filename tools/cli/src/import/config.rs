@@ -90,6 +90,8 @@ pub(super) struct Function {
     pub min_version: Option<Bound>,
     pub max_version: Option<Bound>,
     #[serde(default)]
+    pub exported: bool,
+    #[serde(default)]
     pub accept: Vec<String>,
     #[serde(default)]
     pub non_null: Vec<String>,
@@ -115,6 +117,7 @@ impl TryFrom<String> for Bound {
 pub(super) struct Record {
     pub names: Names,
     pub stamp: Option<String>,
+    pub windows_align: Option<usize>,
     #[serde(default)]
     pub public: Names,
     #[serde(default)]

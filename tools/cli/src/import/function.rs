@@ -63,6 +63,12 @@ impl Renderer<'_> {
         let path = [&self.form.module[..], &[name.to_owned()]].concat().join("::");
         let names_it = |c: &&config::Function| c.names.claim(name) | c.names.claim(&path);
         let corrections = Corrections(config.function.iter().filter(names_it).collect());
+        let is_inline = |(_, item): &(_, &Item)| matches!(&item.def, Def::Function(f) if f.inline);
+        ensure!(
+            corrections.0.iter().all(|c| !c.exported)
+                || self.api.history(name).iter().any(is_inline),
+            "stale correction: no header defines it inline, so it needs no `exported`"
+        );
         let range = Range::of(self.api, name, self.form, function);
 
         let mut keys = Vec::new();
@@ -75,12 +81,15 @@ impl Renderer<'_> {
         }
         let min = corrections.last(|c| c.min_version.as_ref()).map(|bound| &bound.0);
         let max = corrections.last(|c| c.max_version.as_ref()).map(|bound| &bound.0);
+        let oldest = self.api.snapshots[0].release.to_string();
         for (key, corrected, derived) in [("min", min, range.min), ("max", max, range.max)] {
             ensure!(
                 corrected.is_none() || corrected != derived.as_ref(),
                 "stale correction: the headers already give that `{key}_version`"
             );
-            let bound = corrected.cloned().or(derived);
+            // The oldest of several releases is no bound, here as for every other function.
+            let bound = (corrected.cloned().or(derived))
+                .filter(|bound| key == "max" || *bound != oldest || self.form.span.0 == 0);
             keys.extend(bound.map(|bound| format!("{key}_version = \"{bound}\"")));
         }
         let gate = corrections.last(|c| c.gate).or(range.strict.then_some(Gate::Strict));

@@ -1,5 +1,7 @@
 //! The releases in which a function may be called.
 
+use std::collections::BTreeSet;
+
 use super::api::{Api, Form};
 use super::model::{Def, Function, Type, resolve};
 use super::release::Release;
@@ -50,17 +52,40 @@ fn was_renamed(api: &Api, name: &str, form: &Form) -> bool {
 
 /// A struct that has grown within a major may do so again, and the library would overrun ours.
 fn fills_growing_struct(api: &Api, function: &Function) -> bool {
-    let major = |at: usize| api.snapshots[at].release.major;
-    let has_grown = |name: &str| {
-        let forms = api.items.get(name).map_or(&[][..], Vec::as_slice);
-        forms.windows(2).any(|pair| {
-            major(pair[0].span.1) == major(pair[1].span.0)
-                && matches!((&pair[0].def, &pair[1].def),
-                    (Def::Record(old), Def::Record(new)) if old.size < new.size)
-        })
+    let mut seen = BTreeSet::new();
+    function.signature.parameters.iter().any(|(_, ty)| is_filled(api, ty, false, &mut seen))
+}
+
+/// Whether such a struct can be written through `ty`, which is itself `writable` or not.
+fn is_filled<'a>(
+    api: &'a Api,
+    ty: &'a Type,
+    writable: bool,
+    seen: &mut BTreeSet<(&'a str, bool)>,
+) -> bool {
+    let record = match resolve(ty, api.snapshots) {
+        Type::Pointer { to, constant } => return is_filled(api, to, !constant, seen),
+        Type::Array(element, _) => return is_filled(api, element, writable, seen),
+        Type::Named(reference) if writable && has_grown(api, &reference.name) => return true,
+        Type::Named(reference) if seen.insert((&reference.name, writable)) => {
+            match reference.def(api.snapshots) {
+                Some(Def::Record(record)) => record,
+                _ => return false,
+            }
+        }
+        Type::Anonymous(record) => record,
+        _ => return false,
     };
-    function.signature.parameters.iter().any(|(_, ty)| {
-        matches!(resolve(ty, api.snapshots), Type::Pointer { to, constant: false }
-            if matches!(resolve(to, api.snapshots), Type::Named(r) if has_grown(&r.name)))
+    // A member that grows shows in its record's own size, or has room. Only pointers lead further.
+    record.fields.iter().any(|field| is_filled(api, &field.ty, false, seen))
+}
+
+fn has_grown(api: &Api, name: &str) -> bool {
+    let major = |at: usize| api.snapshots[at].release.major;
+    let forms = api.items.get(name).map_or(&[][..], Vec::as_slice);
+    forms.windows(2).any(|pair| {
+        major(pair[0].span.1) == major(pair[1].span.0)
+            && matches!((&pair[0].def, &pair[1].def),
+                (Def::Record(old), Def::Record(new)) if old.size < new.size)
     })
 }

@@ -67,7 +67,7 @@ pub(super) fn clang_path(path: &Path) -> Result<String> {
     text.with_context(|| format!("the path {} is not UTF-8", path.display()))
 }
 
-/// Follows `\defgroup`, `\addtogroup`, `@{` and `@}`.
+/// Follows `\defgroup`, `\addtogroup`, `\ingroup`, `@{` and `@}`.
 fn sections(source: &[u8], stem: &str) -> Vec<(usize, Rc<Section>)> {
     let outside = Rc::new(Section::Header(stem.to_owned()));
     let mut sections = vec![(0, outside.clone())];
@@ -83,8 +83,13 @@ fn sections(source: &[u8], stem: &str) -> Vec<(usize, Rc<Section>)> {
             Some(b'}') => {
                 open.pop();
             }
+            // Headers that never open a group name it in each declaration's comment instead.
+            _ if open.is_empty() && command.starts_with(b"ingroup") => {
+                sections.extend(group_named(command, &["ingroup"]).map(|group| (at, group)));
+                continue;
+            }
             _ => {
-                named = group_named(command).or(named);
+                named = group_named(command, &["defgroup", "addtogroup"]).or(named);
                 continue;
             }
         }
@@ -94,10 +99,28 @@ fn sections(source: &[u8], stem: &str) -> Vec<(usize, Rc<Section>)> {
     sections
 }
 
-fn group_named(command: &[u8]) -> Option<Rc<Section>> {
-    let rest = (command.strip_prefix(b"defgroup")).or(command.strip_prefix(b"addtogroup"))?;
+fn group_named(command: &[u8], words: &[&str]) -> Option<Rc<Section>> {
+    let rest = words.iter().find_map(|word| command.strip_prefix(word.as_bytes()))?;
     let id: String = (rest.trim_ascii_start().iter().map(|byte| char::from(*byte)))
         .take_while(|c| c.is_ascii_alphanumeric() || *c == '_')
         .collect();
     (!id.is_empty()).then(|| Rc::new(Section::Group(id)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_section_is_the_innermost_open_group_or_the_last_one_named() {
+        let source = r"A \defgroup outer @{ B @addtogroup inner @{ C @} D @} E \ingroup last F";
+        let sections = sections(source.as_bytes(), "file");
+        let header = Header { path: String::new(), recoded: None, sections };
+        let names = ['A', 'B', 'C', 'D', 'E', 'F'].map(|item| {
+            let section = header.section_at(source.find(item).unwrap() as u32);
+            let (Section::Group(name) | Section::Header(name)) = &*section;
+            name.clone()
+        });
+        assert_eq!(names, ["file", "outer", "inner", "outer", "file", "last"]);
+    }
 }

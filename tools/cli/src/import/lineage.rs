@@ -90,11 +90,20 @@ fn keep_fields(old: &Record, new: &mut Record) {
             let before = before.views.iter().find(|before| before.name == view.name)?;
             Some((&before.ty, &mut view.ty))
         });
-        for types in views.chain([(&before.ty, &mut field.ty)]) {
-            if let (Type::Anonymous(old), Type::Anonymous(new)) = types {
-                keep_fields(old, new);
-            }
+        for (old, new) in views.chain([(&before.ty, &mut field.ty)]) {
+            keep_inner_fields(old, new);
         }
+    }
+}
+
+fn keep_inner_fields(old: &Type, new: &mut Type) {
+    match (old, new) {
+        (Type::Anonymous(old), Type::Anonymous(new)) => keep_fields(old, new),
+        (Type::Array(old, _), Type::Array(new, _))
+        | (Type::Pointer { to: old, .. }, Type::Pointer { to: new, .. }) => {
+            keep_inner_fields(old, new);
+        }
+        _ => {}
     }
 }
 

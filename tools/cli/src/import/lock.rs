@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::release::Release;
-use super::text;
+use super::{ident, text};
 
 /// What users can rely on, by path: a signature, a size, an offset or a value.
 pub(super) type Shapes = BTreeMap<String, String>;
@@ -28,6 +28,17 @@ impl Lock {
             return text::read_toml(path);
         }
         Ok(Self { format: text::FORMAT, baseline: newest, paths: Shapes::new() })
+    }
+
+    /// Paths added since the last import whose names suggest that they count their neighbours.
+    pub(super) fn new_sentinels<'a>(&self, shapes: &'a Shapes) -> Vec<&'a String> {
+        let is_sentinel = |path: &str| {
+            let last = ident::words(path).pop().unwrap_or_default();
+            ["max", "count", "last"].contains(&last.as_str()) && !path.contains('.')
+        };
+        let is_new = |path: &str| !self.paths.is_empty() && !self.paths.contains_key(path);
+        let values = shapes.iter().filter(|(_, shape)| !shape.starts_with("fn("));
+        values.map(|(path, _)| path).filter(|path| is_new(path) && is_sentinel(path)).collect()
     }
 
     /// Takes in `shapes`, unless they break an earlier promise.

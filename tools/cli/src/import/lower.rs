@@ -7,11 +7,11 @@ use clang::{Entity, EntityKind, StorageClass, TranslationUnit, TypeKind};
 
 use super::header::Header;
 use super::model::{
-    Constant, Def, Enum, Enumerator, Field, Function, Item, Place, Record, Reference, Role, Scalar,
-    Signature, Type, Value, View,
+    Constant, Def, Enum, Enumerator, Function, Item, Place, Reference, Scalar, Signature, Type,
+    Value,
 };
 use super::tags::{self, Tags};
-use super::{ident, macros};
+use super::{ident, macros, members};
 
 /// Fails with the reason why Rust cannot express a declaration.
 pub(super) type Lowered<T> = Result<T, String>;
@@ -20,7 +20,7 @@ pub(super) struct Lowering<'tu> {
     pub items: BTreeMap<String, Item>,
     headers: Vec<(Option<File<'tu>>, &'tu Header)>,
     tags: Tags<'tu>,
-    at: usize,
+    pub at: usize,
 }
 
 impl<'tu> Lowering<'tu> {
@@ -72,7 +72,8 @@ impl<'tu> Lowering<'tu> {
         let listed = (self.headers.iter()).position(|(own, _)| file.is_some() && *own == file);
         Place {
             section: listed.map(|number| self.headers[number].1.section_at(offset)),
-            position: (listed.unwrap_or(usize::MAX), offset),
+            // Offsets in other headers differ between machines, and must not decide the order.
+            position: listed.map_or((usize::MAX, 0), |number| (number, offset)),
         }
     }
 
@@ -85,6 +86,13 @@ impl<'tu> Lowering<'tu> {
         let mut signature = self.signature(ty)?;
         if signature.variadic {
             return Err("it is variadic, and Rust cannot forward such arguments".to_owned());
+        }
+        let mut passed = ty.get_argument_types().into_iter().flatten().chain(ty.get_result_type());
+        if let Some(ty) = passed.find(|ty| !members::is_passable(*ty)) {
+            return Err(format!(
+                "Rust would pass `{}` by value in another way",
+                ty.get_display_name()
+            ));
         }
         name_parameters(&mut signature, entity.get_arguments().unwrap_or_default());
         let mut children = entity.get_children().into_iter();
@@ -252,87 +260,6 @@ impl<'tu> Lowering<'tu> {
         }
         Ok(Type::Scalar(repr))
     }
-
-    fn record(&mut self, entity: Entity<'tu>) -> Lowered<Record> {
-        let ty = entity.get_type().ok_or("it has no type")?;
-        let mut record = Record {
-            union: entity.get_kind() == EntityKind::UnionDecl,
-            size: ty.get_sizeof().map_err(|error| error.to_string())?,
-            align: ty.get_alignof().map_err(|error| error.to_string())?,
-            fields: Vec::new(),
-            stamp: None,
-        };
-        let members = ty.get_fields().unwrap_or_default();
-        let taken: Vec<_> = members.iter().filter_map(|m| tags::spelling(*m)).collect();
-        let mut in_bits = false;
-        for member in members {
-            let ty = member.get_type().ok_or("a field has no type")?;
-            let bit = (member.get_offset_of_field()).map_err(|error| error.to_string())?;
-            let name = tags::spelling(member);
-            let fresh = |stem: &str| {
-                let mut names = (1..).map(|n| match n {
-                    1 => stem.to_owned(),
-                    n => format!("{stem}{n}"),
-                });
-                let name = names.find(|n| !taken.contains(n) && record.field(n).is_none());
-                name.unwrap_or_default()
-            };
-            let size = ty.get_sizeof().unwrap_or(0);
-
-            let Some(width) = member.get_bit_field_width() else {
-                in_bits = false;
-                let (name, mut ty, role) = match (name, self.ty(ty)) {
-                    (Some(name), Ok(ty)) if ident::is_reserved(&name) => (name, ty, Role::Private),
-                    (Some(name), Ok(ty)) => (name, ty, Role::Public),
-                    (None, Ok(ty)) => {
-                        let is_union = matches!(&ty, Type::Anonymous(inner) if inner.union);
-                        (fresh(if is_union { "u" } else { "s" }), ty, Role::Unnamed)
-                    }
-                    // The record can still be held and passed by pointer.
-                    (name, Err(_)) => {
-                        let name = name.unwrap_or_else(|| fresh("_opaque"));
-                        (name, Type::bytes(size), Role::Private)
-                    }
-                };
-                name_callback_parameters(&mut ty, member);
-                record.fields.push(self.field(name, ty, bit / 8, size, role));
-                continue;
-            };
-
-            if width == 0 {
-                continue;
-            }
-            if !in_bits || record.union {
-                let storage = self.field(fresh("_bits"), Type::Void, bit / 8, 0, Role::Private);
-                record.fields.push(storage);
-                in_bits = true;
-            }
-            let Some(storage) = record.fields.last_mut() else {
-                continue;
-            };
-            let start = bit - 8 * storage.offset;
-            storage.size = (start + width).div_ceil(8);
-            storage.ty = Type::bytes(storage.size);
-            if let Some(name) = name.filter(|name| !ident::is_reserved(name)) {
-                let (ty, bits) = (self.ty(ty)?, Some((start, width)));
-                storage.views.push(View { name, ty, bits });
-            }
-        }
-        Ok(record)
-    }
-
-    fn field(&self, name: String, ty: Type, offset: usize, size: usize, role: Role) -> Field {
-        Field {
-            name,
-            ty,
-            offset,
-            size,
-            role,
-            since: self.at,
-            aliases: Vec::new(),
-            views: Vec::new(),
-        }
-    }
 }
 
 /// Compilers disagree on an enum's signedness, so its values decide.
@@ -365,7 +292,7 @@ fn name_parameters(signature: &mut Signature, declarations: Vec<Entity>) {
 }
 
 /// A function type has no parameter names, but the declaration that spells it does.
-fn name_callback_parameters(ty: &mut Type, declaration: Entity) {
+pub(super) fn name_callback_parameters(ty: &mut Type, declaration: Entity) {
     match ty {
         Type::Pointer { to, .. } => name_callback_parameters(to, declaration),
         Type::Function(signature) => {
@@ -377,7 +304,7 @@ fn name_callback_parameters(ty: &mut Type, declaration: Entity) {
     }
 }
 
-fn scalar(kind: TypeKind) -> Option<Scalar> {
+pub(super) fn scalar(kind: TypeKind) -> Option<Scalar> {
     Scalar::named(match kind {
         TypeKind::Bool => "bool",
         TypeKind::CharS | TypeKind::CharU => "c_char",

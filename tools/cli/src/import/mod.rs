@@ -15,6 +15,7 @@ mod lineage;
 mod lock;
 mod lower;
 mod macros;
+mod members;
 mod model;
 mod output;
 mod parse;
@@ -98,6 +99,11 @@ impl Import {
 
         let mut staged_lock = None;
         if let (Some(lock), Some(path)) = (&mut lock, &config.lock) {
+            for name in lock.new_sentinels(&shapes) {
+                eprintln!(
+                    "note: {name} is new. If its value will move, skip it before it is released"
+                );
+            }
             lock.extend(shapes).with_context(|| path.display().to_string())?;
             staged_lock = StagedFile::new(path, &lock.to_toml()?)?;
         }

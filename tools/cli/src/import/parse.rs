@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Error, Result, anyhow, bail};
 use clang::diagnostic::Severity;
 use clang::{Clang, Index, TranslationUnit, Unsaved};
 
@@ -19,6 +19,20 @@ const MAIN_FILE: &str = "cuda-api-import.c";
 
 /// One snapshot per configured release, oldest first; or one of the headers where they are.
 pub(super) fn snapshots(config: &Config) -> Result<Vec<Snapshot>> {
+    let mut sources: Vec<_> =
+        config.releases.iter().map(|(release, dir)| (*release, Some(dir.as_path()))).collect();
+    if sources.is_empty() {
+        sources.push((Release::default(), None));
+    }
+    let locate = |release, error: Error| match config.releases.is_empty() {
+        true => error,
+        false => error.context(format!("release {release}")),
+    };
+
+    let mut headers = Vec::new();
+    for (release, directory) in &sources {
+        headers.push(Header::read_all(config, *directory).map_err(|e| locate(*release, e))?);
+    }
     let clang = Clang::new().map_err(|cause| {
         anyhow!(
             "`import` needs libclang 10 or later: install it (libclang-dev on Debian), or set \
@@ -26,25 +40,22 @@ pub(super) fn snapshots(config: &Config) -> Result<Vec<Snapshot>> {
         )
     })?;
     let index = Index::new(&clang, false, false);
-    if config.releases.is_empty() {
-        return Ok(vec![snapshot(&index, config, 0, Release::default(), None)?]);
-    }
-    (config.releases.iter().enumerate())
-        .map(|(at, (release, directory))| {
-            snapshot(&index, config, at, *release, Some(directory))
-                .with_context(|| format!("release {release}"))
+    (sources.into_iter().zip(headers).enumerate())
+        .map(|(at, ((release, directory), headers))| {
+            let items = items(&index, config, &headers, directory, at);
+            Ok(Snapshot { release, items: items.map_err(|error| locate(release, error))? })
         })
         .collect()
 }
 
-fn snapshot(
+/// What the headers declare, plainly and under each variant's defines.
+fn items(
     index: &Index,
     config: &Config,
-    at: usize,
-    release: Release,
+    headers: &[Header],
     directory: Option<&Path>,
-) -> Result<Snapshot> {
-    let headers = Header::read_all(config, directory)?;
+    at: usize,
+) -> Result<BTreeMap<String, Item>> {
     let mut arguments: Vec<_> =
         ["-xc", "-std=gnu11", "-w", "-ferror-limit=0"].map(String::from).into();
     for include in (directory.into_iter()).chain(config.include.iter().map(AsRef::as_ref)) {
@@ -52,22 +63,22 @@ fn snapshot(
     }
     arguments.extend(config.defines.iter().map(|define| format!("-D{define}")));
     arguments.extend(config.clang_args.iter().cloned());
-    for header in &headers {
+    for header in headers {
         arguments.extend(["-include".to_owned(), header.path.clone()]);
     }
 
-    let mut items = declarations(index, &headers, &arguments, at)?;
+    let mut items = declarations(index, headers, &arguments, at)?;
     for (name, variant) in &config.variants {
         let defines = variant.defines.iter().map(|define| format!("-D{define}"));
         let arguments: Vec<_> = arguments.iter().cloned().chain(defines).collect();
-        let declared = declarations(index, &headers, &arguments, at)
+        let declared = declarations(index, headers, &arguments, at)
             .with_context(|| format!("variant `{name}`"))?;
         for (key, mut item) in declared {
             item.variant = item.def.is_function().then(|| name.clone());
             items.entry(key).or_insert(item);
         }
     }
-    Ok(Snapshot { release, items })
+    Ok(items)
 }
 
 fn declarations(

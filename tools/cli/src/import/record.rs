@@ -1,5 +1,7 @@
 //! Rust source for a struct or a union, with C's layout.
 
+use std::cmp::Ordering;
+
 use anyhow::{Result, ensure};
 
 use super::api::{Api, Span};
@@ -50,15 +52,9 @@ impl Renderer<'_> {
             }
         }
 
-        let corrections = self.api.config.record.iter().filter(|c| c.names.contains(name));
-        let derives: String =
-            corrections.flat_map(|c| &c.derive).map(|d| format!(", {d}")).collect();
         let visibility = if is_public { "pub " } else { "" };
-        let mut source = format!(
-            "{docs}#[repr(C{})]\n#[derive(Clone, Copy{derives})]\n\
-             {visibility}{keyword} {ident} {{\n{body}}}\n",
-            layout.repr
-        );
+        let attributes = self.attributes(name, record, &layout)?;
+        let mut source = format!("{docs}{attributes}{visibility}{keyword} {ident} {{\n{body}}}\n");
         if is_public {
             source += &format!("zeroed_default!({ident}{stamps});\n");
         }
@@ -66,6 +62,25 @@ impl Renderer<'_> {
             source += &format!("\nimpl {ident} {{{methods}}}\n");
         }
         Ok(source + &nested)
+    }
+
+    fn attributes(&self, name: &str, record: &Record, layout: &Layout) -> Result<String> {
+        let corrections = || self.api.config.record.iter().filter(|c| c.names.contains(name));
+        let mut repr = format!("#[repr(C{})]", layout.repr);
+        if let Some(align) = corrections().find_map(|c| c.windows_align) {
+            ensure!(
+                layout.repr.contains("align") && align != record.align && align.is_power_of_two(),
+                "stale correction: `windows_align` must replace an alignment that the header sets"
+            );
+            repr = format!(
+                "#[repr(C)]\n#[cfg_attr(windows, repr(align({align})))]\n\
+                 #[cfg_attr(not(windows), repr(align({})))]",
+                record.align
+            );
+        }
+        let derives: String =
+            corrections().flat_map(|c| &c.derive).map(|d| format!(", {d}")).collect();
+        Ok(format!("{repr}\n#[derive(Clone, Copy{derives})]\n"))
     }
 
     /// Names the anonymous record inside a field's type, and appends it to `nested`.
@@ -137,10 +152,15 @@ impl Renderer<'_> {
         let path = format!("{owner}::{name}()");
         let Some((start, width)) = view.bits else {
             self.promise(&path, &format!("{ty} at {}", field.offset));
+            let why = match *name == field.name {
+                true => "It may be unaligned".to_owned(),
+                false => format!("In C it shares a union with `{}`", field.name),
+            };
+            // Each member of a union is at its start, and naming one there would be unsafe.
+            let place = if record.union { "*self".to_owned() } else { format!("self.{storage}") };
             return Ok(format!(
-                "\n/// Where `{name}` is. In C it shares a union with `{}`.\n\
-                 pub const fn {ident}(&mut self) -> *mut {ty} {{ (&raw mut self.{storage}).cast() }}\n",
-                field.name
+                "\n/// Where `{name}` is. {why}.\n\
+                 pub const fn {ident}(&mut self) -> *mut {ty} {{ (&raw mut {place}).cast() }}\n"
             ));
         };
 
@@ -179,32 +199,25 @@ struct Layout {
 
 impl Layout {
     fn of(api: &Api, record: &Record) -> Result<Self> {
-        let measured: Vec<_> = record.fields.iter().map(|f| (f, measure(api, &f.ty))).collect();
-        let natural = measured.iter().map(|(_, (_, align))| *align).max().unwrap_or(1);
-        let mut layout = Self { repr: String::new(), fields: Vec::new() };
-        if record.align > natural {
-            layout.repr = format!(", align({})", record.align);
-        } else if record.align < natural {
-            layout.repr = format!(", packed({})", record.align);
-        }
-
+        let fields: Vec<_> = record.fields.iter().map(|field| placed(api, record, field)).collect();
+        let natural = fields.iter().map(|field| measure(api, &field.ty).1).max().unwrap_or(1);
+        let repr = match record.align.cmp(&natural) {
+            Ordering::Greater => format!(", align({})", record.align),
+            Ordering::Less => format!(", packed({})", record.align),
+            Ordering::Equal => String::new(),
+        };
+        let mut layout = Self { repr, fields: Vec::new() };
         let mut end = 0_usize;
-        for (field, (size, align)) in measured {
-            let align = align.min(record.align);
-            if field.offset % align != 0 {
-                // Rust cannot both pack and align a type, so only size and alignment can be kept.
-                let mut bytes = Self { repr: format!(", align({})", record.align), fields: vec![] };
-                bytes.pad(0, record.size);
-                return Ok(bytes);
-            }
+        for field in fields {
+            let (size, align) = measure(api, &field.ty);
             if !record.union {
                 ensure!(field.offset >= end, "the field before `{}` has grown into it", field.name);
-                if field.offset > end.next_multiple_of(align) {
+                if field.offset > end.next_multiple_of(align.min(record.align)) {
                     layout.pad(end, field.offset);
                 }
             }
-            layout.fields.push(field.clone());
             end = end.max(field.offset + size);
+            layout.fields.push(field);
         }
         ensure!(end <= record.size, "a field has outgrown it");
         if end.next_multiple_of(record.align) < record.size || layout.fields.is_empty() {
@@ -225,6 +238,33 @@ impl Layout {
             views: Vec::new(),
         });
     }
+}
+
+/// Rust cannot both pack and align a type. A field that would need it becomes bytes and a view.
+fn placed(api: &Api, record: &Record, field: &Field) -> Field {
+    let (size, align) = measure(api, &field.ty);
+    let is_packed = record.fields.iter().any(|field| measure(api, &field.ty).1 > record.align);
+    if field.offset.is_multiple_of(align.min(record.align))
+        && !(is_packed && is_aligned(api, &field.ty))
+    {
+        return field.clone();
+    }
+    let view = View { name: field.name.clone(), ty: field.ty.clone(), bits: None };
+    let views = (field.role != Role::Private).then_some(view).into_iter().collect();
+    Field { ty: Type::bytes(size), role: Role::Private, views, ..field.clone() }
+}
+
+/// Whether the type has `repr(align)`, or holds one that has.
+fn is_aligned(api: &Api, ty: &Type) -> bool {
+    if let Type::Array(element, _) = resolve(ty, api.snapshots) {
+        return is_aligned(api, element);
+    }
+    record_of(api, ty).is_some_and(|record| {
+        Layout::of(api, record).is_ok_and(|layout| {
+            layout.repr.contains("align")
+                || layout.fields.iter().any(|field| is_aligned(api, &field.ty))
+        })
+    })
 }
 
 /// The size and alignment of the Rust type, which may be merged from several releases.

@@ -32,7 +32,10 @@ impl<'tu> Tags<'tu> {
             };
             if let Some(tag) = declaration(ty) {
                 if !ident::is_builtin_type(&name) {
-                    typedefs.entry(tag).or_insert(name);
+                    let chosen = typedefs.entry(tag).or_insert_with(|| name.clone());
+                    if chosen.starts_with('_') && !name.starts_with('_') {
+                        *chosen = name;
+                    }
                 }
             } else if let Some(tag) =
                 (ty.get_pointee_type()).or_else(|| ty.get_element_type()).and_then(declaration)
@@ -47,7 +50,7 @@ impl<'tu> Tags<'tu> {
         Self { typedefs, ordinary }
     }
 
-    /// The first typedef of the type, or else its tag.
+    /// The first public typedef of the type, or else its tag.
     pub(super) fn name(&self, declaration: Entity<'tu>) -> Option<String> {
         if let Some(name) = self.typedefs.get(&declaration.get_canonical_entity()) {
             return Some(name.clone());

@@ -6,7 +6,7 @@ use super::*;
 unsafe extern "C" {
     /// [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-runtime-api/group__CUDART__STREAM.html)
     #[doc(alias = "cudaStreamUpdateCaptureDependencies")]
-    #[cuda_api(min_version = "11.8", max_version = "12", gate = strict)]
+    #[cuda_api(max_version = "12", gate = strict)]
     pub fn cudaStreamUpdateCaptureDependencies_ptsz(
         stream: cudaStream_t,
         dependencies: *mut cudaGraphNode_t,

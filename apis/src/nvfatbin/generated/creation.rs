@@ -2,36 +2,6 @@
 
 use super::*;
 
-c_enum! {
-    /// CUDA 12.4 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/nvfatbin/)
-    pub struct nvFatbinResult(u32) {
-        NVFATBIN_SUCCESS = 0,
-        NVFATBIN_ERROR_INTERNAL = 1,
-        NVFATBIN_ERROR_ELF_ARCH_MISMATCH = 2,
-        NVFATBIN_ERROR_ELF_SIZE_MISMATCH = 3,
-        NVFATBIN_ERROR_MISSING_PTX_VERSION = 4,
-        NVFATBIN_ERROR_NULL_POINTER = 5,
-        NVFATBIN_ERROR_COMPRESSION_FAILED = 6,
-        NVFATBIN_ERROR_COMPRESSED_SIZE_EXCEEDED = 7,
-        NVFATBIN_ERROR_UNRECOGNIZED_OPTION = 8,
-        NVFATBIN_ERROR_INVALID_ARCH = 9,
-        NVFATBIN_ERROR_INVALID_NVVM = 10,
-        NVFATBIN_ERROR_EMPTY_INPUT = 11,
-        /// CUDA 12.5 or later.
-        NVFATBIN_ERROR_MISSING_PTX_ARCH = 12,
-        /// CUDA 12.5 or later.
-        NVFATBIN_ERROR_PTX_ARCH_MISMATCH = 13,
-        /// CUDA 12.5 or later.
-        NVFATBIN_ERROR_MISSING_FATBIN = 14,
-        /// CUDA 12.5 or later.
-        NVFATBIN_ERROR_INVALID_INDEX = 15,
-        /// CUDA 12.5 or later.
-        NVFATBIN_ERROR_IDENTIFIER_REUSE = 16,
-        /// CUDA 12.6 or later.
-        NVFATBIN_ERROR_INTERNAL_PTX_OPTION = 17,
-    }
-}
-
 /// CUDA 12.4 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/nvfatbin/)
 #[repr(C)]
 pub struct _nvFatbinHandle {
@@ -43,10 +13,6 @@ pub type nvFatbinHandle = *mut _nvFatbinHandle;
 
 #[cuda_api(lib = "nvfatbin", status = nvFatbinResult)]
 unsafe extern "C" {
-    /// [NVIDIA reference](https://docs.nvidia.com/cuda/nvfatbin/)
-    #[cuda_api(status = none)]
-    pub fn nvFatbinGetErrorString(result: nvFatbinResult) -> *const c_char;
-
     /// [NVIDIA reference](https://docs.nvidia.com/cuda/nvfatbin/)
     pub fn nvFatbinCreate(
         handle_indirect: *mut nvFatbinHandle,

@@ -4,43 +4,6 @@ use super::*;
 
 c_enum! {
     /// CUDA 12.0 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/nvjitlink/)
-    pub struct nvJitLinkResult(u32) {
-        NVJITLINK_SUCCESS = 0,
-        NVJITLINK_ERROR_UNRECOGNIZED_OPTION = 1,
-        NVJITLINK_ERROR_MISSING_ARCH = 2,
-        NVJITLINK_ERROR_INVALID_INPUT = 3,
-        NVJITLINK_ERROR_PTX_COMPILE = 4,
-        NVJITLINK_ERROR_NVVM_COMPILE = 5,
-        NVJITLINK_ERROR_INTERNAL = 6,
-        /// CUDA 12.3 or later.
-        NVJITLINK_ERROR_THREADPOOL = 7,
-        /// CUDA 12.4 or later.
-        NVJITLINK_ERROR_UNRECOGNIZED_INPUT = 8,
-        /// CUDA 12.6 or later.
-        NVJITLINK_ERROR_FINALIZE = 9,
-        /// CUDA 13.0 or later.
-        NVJITLINK_ERROR_NULL_INPUT = 10,
-        /// CUDA 13.0 or later.
-        NVJITLINK_ERROR_INCOMPATIBLE_OPTIONS = 11,
-        /// CUDA 13.0 or later.
-        NVJITLINK_ERROR_INCORRECT_INPUT_TYPE = 12,
-        /// CUDA 13.0 or later.
-        NVJITLINK_ERROR_ARCH_MISMATCH = 13,
-        /// CUDA 13.0 or later.
-        NVJITLINK_ERROR_OUTDATED_LIBRARY = 14,
-        /// CUDA 13.0 or later.
-        NVJITLINK_ERROR_MISSING_FATBIN = 15,
-        /// CUDA 13.0 or later.
-        NVJITLINK_ERROR_UNRECOGNIZED_ARCH = 16,
-        /// CUDA 13.0 or later.
-        NVJITLINK_ERROR_UNSUPPORTED_ARCH = 17,
-        /// CUDA 13.0 or later.
-        NVJITLINK_ERROR_LTO_NOT_ENABLED = 18,
-    }
-}
-
-c_enum! {
-    /// CUDA 12.0 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/nvjitlink/)
     pub struct nvJitLinkInputType(u32) {
         NVJITLINK_INPUT_NONE = 0,
         NVJITLINK_INPUT_CUBIN = 1,

@@ -2,38 +2,6 @@
 
 use super::*;
 
-c_enum! {
-    /// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/nvrtc/)
-    pub struct nvrtcResult(u32) {
-        NVRTC_SUCCESS = 0,
-        NVRTC_ERROR_OUT_OF_MEMORY = 1,
-        NVRTC_ERROR_PROGRAM_CREATION_FAILURE = 2,
-        NVRTC_ERROR_INVALID_INPUT = 3,
-        NVRTC_ERROR_INVALID_PROGRAM = 4,
-        NVRTC_ERROR_INVALID_OPTION = 5,
-        NVRTC_ERROR_COMPILATION = 6,
-        NVRTC_ERROR_BUILTIN_OPERATION_FAILURE = 7,
-        NVRTC_ERROR_NO_NAME_EXPRESSIONS_AFTER_COMPILATION = 8,
-        NVRTC_ERROR_NO_LOWERED_NAMES_BEFORE_COMPILATION = 9,
-        NVRTC_ERROR_NAME_EXPRESSION_NOT_VALID = 10,
-        NVRTC_ERROR_INTERNAL_ERROR = 11,
-        /// CUDA 12.1 or later.
-        NVRTC_ERROR_TIME_FILE_WRITE_FAILED = 12,
-        /// CUDA 12.8 or later.
-        NVRTC_ERROR_NO_PCH_CREATE_ATTEMPTED = 13,
-        /// CUDA 12.8 or later.
-        NVRTC_ERROR_PCH_CREATE_HEAP_EXHAUSTED = 14,
-        /// CUDA 12.8 or later.
-        NVRTC_ERROR_PCH_CREATE = 15,
-        /// CUDA 12.8 or later.
-        NVRTC_ERROR_CANCELLED = 16,
-        /// CUDA 13.0 or later.
-        NVRTC_ERROR_TIME_TRACE_FILE_WRITE_FAILED = 17,
-        /// CUDA 13.3 or later.
-        NVRTC_ERROR_BUSY = 18,
-    }
-}
-
 /// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/nvrtc/)
 #[repr(C)]
 pub struct _nvrtcProgram {
@@ -43,43 +11,8 @@ pub struct _nvrtcProgram {
 /// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/nvrtc/)
 pub type nvrtcProgram = *mut _nvrtcProgram;
 
-/// CUDA 13.3 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/nvrtc/)
-pub const NVRTC_INSTALL_HEADERS_SKIP_IF_EXISTS: c_uint = 0;
-
-/// CUDA 13.3 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/nvrtc/)
-pub const NVRTC_INSTALL_HEADERS_FORCE_OVERWRITE: c_uint = 0x1;
-
-/// CUDA 13.3 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/nvrtc/)
-pub const NVRTC_INSTALL_HEADERS_NO_WAIT: c_uint = 0x2;
-
-/// CUDA 13.3 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/nvrtc/)
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub struct nvrtcBundledHeadersInfo {
-    pub available: c_int,
-    pub compressedSize: usize,
-    pub uncompressedSize: usize,
-    pub cudaVersionMajor: c_int,
-    pub cudaVersionMinor: c_int,
-    pub numFiles: c_uint,
-}
-zeroed_default!(nvrtcBundledHeadersInfo);
-
 #[cuda_api(lib = "nvrtc", status = nvrtcResult)]
 unsafe extern "C" {
-    /// [NVIDIA reference](https://docs.nvidia.com/cuda/nvrtc/)
-    #[cuda_api(status = none)]
-    pub fn nvrtcGetErrorString(result: nvrtcResult) -> *const c_char;
-
-    /// [NVIDIA reference](https://docs.nvidia.com/cuda/nvrtc/)
-    pub fn nvrtcVersion(major: *mut c_int, minor: *mut c_int) -> nvrtcResult;
-
-    /// [NVIDIA reference](https://docs.nvidia.com/cuda/nvrtc/)
-    pub fn nvrtcGetNumSupportedArchs(numArchs: *mut c_int) -> nvrtcResult;
-
-    /// [NVIDIA reference](https://docs.nvidia.com/cuda/nvrtc/)
-    pub fn nvrtcGetSupportedArchs(supportedArchs: *mut c_int) -> nvrtcResult;
-
     /// [NVIDIA reference](https://docs.nvidia.com/cuda/nvrtc/)
     pub fn nvrtcCreateProgram(
         prog: *mut nvrtcProgram,
@@ -149,29 +82,6 @@ unsafe extern "C" {
 
     /// [NVIDIA reference](https://docs.nvidia.com/cuda/nvrtc/)
     #[cuda_api(min_version = "12.7")]
-    pub fn nvrtcGetPCHHeapSize(ret: *mut usize) -> nvrtcResult;
-
-    /// [NVIDIA reference](https://docs.nvidia.com/cuda/nvrtc/)
-    #[cuda_api(min_version = "12.7")]
-    pub fn nvrtcSetPCHHeapSize(size: usize) -> nvrtcResult;
-
-    /// [NVIDIA reference](https://docs.nvidia.com/cuda/nvrtc/)
-    #[cuda_api(
-        min_version = "12.7",
-        accept(
-            NVRTC_ERROR_NO_PCH_CREATE_ATTEMPTED,
-            NVRTC_ERROR_PCH_CREATE_HEAP_EXHAUSTED,
-            NVRTC_ERROR_PCH_CREATE
-        )
-    )]
-    pub fn nvrtcGetPCHCreateStatus(prog: nvrtcProgram) -> nvrtcResult;
-
-    /// [NVIDIA reference](https://docs.nvidia.com/cuda/nvrtc/)
-    #[cuda_api(min_version = "12.7")]
-    pub fn nvrtcGetPCHHeapSizeRequired(prog: nvrtcProgram, size: *mut usize) -> nvrtcResult;
-
-    /// [NVIDIA reference](https://docs.nvidia.com/cuda/nvrtc/)
-    #[cuda_api(min_version = "12.7")]
     pub fn nvrtcSetFlowCallback(
         prog: nvrtcProgram,
         callback: Option<unsafe extern "C" fn(*mut c_void, *mut c_void) -> c_int>,
@@ -185,28 +95,6 @@ unsafe extern "C" {
     /// [NVIDIA reference](https://docs.nvidia.com/cuda/nvrtc/)
     #[cuda_api(min_version = "13.2")]
     pub fn nvrtcGetTileIR(prog: nvrtcProgram, TileIR: *mut c_char) -> nvrtcResult;
-
-    /// [NVIDIA reference](https://docs.nvidia.com/cuda/nvrtc/)
-    #[cuda_api(min_version = "13.3")]
-    pub fn nvrtcInstallBundledHeaders(
-        installPath: *const c_char,
-        flags: c_uint,
-        errorLog: *mut *const c_char,
-    ) -> nvrtcResult;
-
-    /// [NVIDIA reference](https://docs.nvidia.com/cuda/nvrtc/)
-    #[cuda_api(min_version = "13.3")]
-    pub fn nvrtcGetBundledHeadersInfo(
-        info: *mut nvrtcBundledHeadersInfo,
-        errorLog: *mut *const c_char,
-    ) -> nvrtcResult;
-
-    /// [NVIDIA reference](https://docs.nvidia.com/cuda/nvrtc/)
-    #[cuda_api(min_version = "13.3")]
-    pub fn nvrtcRemoveBundledHeaders(
-        installPath: *const c_char,
-        errorLog: *mut *const c_char,
-    ) -> nvrtcResult;
 
     /// [NVIDIA reference](https://docs.nvidia.com/cuda/nvrtc/)
     #[cuda_api(max_version = "12")]

@@ -2,24 +2,6 @@
 
 use super::*;
 
-c_enum! {
-    /// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/libnvvm-api/)
-    pub struct nvvmResult(u32) {
-        NVVM_SUCCESS = 0,
-        NVVM_ERROR_OUT_OF_MEMORY = 1,
-        NVVM_ERROR_PROGRAM_CREATION_FAILURE = 2,
-        NVVM_ERROR_IR_VERSION_MISMATCH = 3,
-        NVVM_ERROR_INVALID_INPUT = 4,
-        NVVM_ERROR_INVALID_PROGRAM = 5,
-        NVVM_ERROR_INVALID_IR = 6,
-        NVVM_ERROR_INVALID_OPTION = 7,
-        NVVM_ERROR_NO_MODULE_IN_PROGRAM = 8,
-        NVVM_ERROR_COMPILATION = 9,
-        /// CUDA 12.8 or later.
-        NVVM_ERROR_CANCELLED = 10,
-    }
-}
-
 /// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/libnvvm-api/)
 #[repr(C)]
 pub struct _nvvmProgram {
@@ -31,25 +13,6 @@ pub type nvvmProgram = *mut _nvvmProgram;
 
 #[cuda_api(lib = "nvvm", status = nvvmResult)]
 unsafe extern "C" {
-    /// [NVIDIA reference](https://docs.nvidia.com/cuda/libnvvm-api/)
-    #[cuda_api(status = none)]
-    pub fn nvvmGetErrorString(result: nvvmResult) -> *const c_char;
-
-    /// [NVIDIA reference](https://docs.nvidia.com/cuda/libnvvm-api/)
-    pub fn nvvmVersion(major: *mut c_int, minor: *mut c_int) -> nvvmResult;
-
-    /// [NVIDIA reference](https://docs.nvidia.com/cuda/libnvvm-api/)
-    pub fn nvvmIRVersion(
-        majorIR: *mut c_int,
-        minorIR: *mut c_int,
-        majorDbg: *mut c_int,
-        minorDbg: *mut c_int,
-    ) -> nvvmResult;
-
-    /// [NVIDIA reference](https://docs.nvidia.com/cuda/libnvvm-api/)
-    #[cuda_api(min_version = "13.1")]
-    pub fn nvvmLLVMVersion(arch: *const c_char, major: *mut c_int) -> nvvmResult;
-
     /// [NVIDIA reference](https://docs.nvidia.com/cuda/libnvvm-api/)
     pub fn nvvmCreateProgram(prog: *mut nvvmProgram) -> nvvmResult;
 
