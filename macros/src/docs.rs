@@ -21,6 +21,5 @@ pub(crate) fn availability(declaration: &Declaration) -> String {
         (Some(min), Some(max)) if min == max => format!("{counts} {} only", last(max)),
         (Some(min), Some(max)) => format!("{counts} {min} to {}", last(max)),
     };
-    // The line break starts a paragraph after the declaration's own docs.
-    format!("\n From {title}: {range}.")
+    format!(" From {title}: {range}.")
 }

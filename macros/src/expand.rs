@@ -5,7 +5,7 @@ use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 
-use crate::marshal::{Marshal, tuple};
+use crate::marshal::{Marshal, local, tuple};
 use crate::{docs, fallback};
 
 pub(crate) fn all(args: TokenStream, item: TokenStream) -> TokenStream {
@@ -90,18 +90,26 @@ fn symbol(declaration: &Declaration, krate: &TokenStream) -> TokenStream {
 fn wrapper(declaration: &Declaration, krate: &TokenStream) -> TokenStream {
     let Declaration { shared_attrs, attrs, vis, ident, .. } = declaration;
     let availability = docs::availability(declaration);
+    let paragraph = (!attrs.is_empty()).then(|| quote!(#[doc = ""]));
     let unsafety = (!declaration.is_safe).then(|| quote!(unsafe));
     let marshal = Marshal::new(declaration, krate);
     let (output, call) = call(declaration, &marshal, krate);
+    // Spanned as the status, so that a type which is none gives one error and not two.
+    let span = declaration.status.as_ref().map_or_else(Span::call_site, Spanned::span);
+    let result = match declaration.krate {
+        Some(_) => quote!(#krate::Result<#output>),
+        None => quote_spanned!(span=> ::cuda_api::Result<#output>),
+    };
     let Marshal { inputs, before, .. } = &marshal;
     let function = local("__function");
     quote! {
         #(#attrs)*
+        #paragraph
         #[doc = #availability]
         #(#shared_attrs)*
         #[allow(non_snake_case, clippy::all, clippy::pedantic)]
         #[inline]
-        #vis #unsafety fn #ident(#(#inputs),*) -> #krate::Result<#output> {
+        #vis #unsafety fn #ident(#(#inputs),*) -> #result {
             #before
             let #function = <#ident as #krate::Function>::resolve()?;
             #call
@@ -144,7 +152,7 @@ fn call(
     }
     let accept = &declaration.accept;
     let outcome = quote!(#krate::__private::accept(#symbol, #call, &[#(<#status>::#accept),*]));
-    let checked = quote!(#krate::__private::check::<#status>(#symbol, #call));
+    let checked = quote!(<#status as #krate::Status>::__check(#call, #symbol));
     let output = match types.as_slice() {
         [] => quote!(<#status as #krate::Status>::Output),
         types => tuple(types),
@@ -176,9 +184,4 @@ fn call(
 
 fn same_tokens(a: &impl ToTokens, b: &impl ToTokens) -> bool {
     a.to_token_stream().to_string() == b.to_token_stream().to_string()
-}
-
-/// A local variable that no parameter can shadow.
-fn local(name: &str) -> Ident {
-    Ident::new(name, Span::mixed_site())
 }

@@ -1,7 +1,7 @@
 //! Turns parameter attributes into the wrapper's inputs, preparations, arguments and outputs.
 
 use cuda_api_syntax::{Declaration, Output, Parameter, Role, Text, is_byte, pointee};
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::Type;
 use syn::ext::IdentExt;
@@ -60,6 +60,11 @@ impl Marshal {
             symbol: quote!(<#ident as #krate::Function>::symbol()),
             private: quote!(#krate::__private),
         };
+        if parameters.iter().any(|parameter| !matches!(parameter.role, Role::Plain)) {
+            let (name, symbol) = (local("__symbol"), &marshal.symbol);
+            marshal.before = quote!(let #name = #symbol;);
+            marshal.symbol = quote!(#name);
+        }
         // Capacities come first, since they may use any argument as the caller gave it, and
         // lengths come next, since they measure both buffers and arguments.
         parameters.iter().for_each(|parameter| marshal.guard(parameter));
@@ -218,4 +223,9 @@ pub(crate) fn tuple(items: &[TokenStream]) -> TokenStream {
         [only] => only.clone(),
         items => quote!((#(#items),*)),
     }
+}
+
+/// A local variable that no parameter can shadow.
+pub(crate) fn local(name: &str) -> Ident {
+    Ident::new(name, Span::mixed_site())
 }

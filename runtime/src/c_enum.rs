@@ -90,6 +90,7 @@ macro_rules! impl_status {
         $crate::impl_status!($name, describe = |_, failure| failure);
     };
     ($name:ty, describe = $describe:expr $(,)?) => {
+        #[diagnostic::do_not_recommend]
         impl $crate::Status for $name {
             type Output = ();
 

@@ -42,5 +42,5 @@ pub mod __private {
         c_string, c_strings, length, non_null, optional_c_string, or_null, pointers,
     };
     pub use crate::marshal::output::{Buffer, copy_string, fill, start};
-    pub use crate::status::{Returns, accept, check, check_only};
+    pub use crate::status::{Returns, accept, check_only};
 }

@@ -27,6 +27,15 @@ pub trait Status: Copy + 'static {
     fn into_result(self) -> Result<Self::Output> {
         self.success().ok_or_else(|| self.failure().into())
     }
+
+    #[doc(hidden)]
+    #[inline]
+    fn __check(self, symbol: &'static Symbol) -> Result<Self::Output> {
+        match self.success() {
+            Some(output) => Ok(output),
+            None => Err(fail(symbol, self)),
+        }
+    }
 }
 
 /// The result of a function for which some statuses besides success are not errors.
@@ -74,22 +83,13 @@ impl<S> Returns<S> for S {
     }
 }
 
-/// Turns a status into a result.
-#[inline]
-pub fn check<S: Status>(symbol: &'static Symbol, status: S) -> Result<S::Output> {
-    match status.success() {
-        Some(output) => Ok(output),
-        None => Err(fail(symbol, status)),
-    }
-}
-
-/// Like [`check`], where `#[out]` parameters take the place of the status's own output.
+/// Checks a status whose output gives way to `#[out]` parameters, and so must be `()`.
 #[inline]
 pub fn check_only<S: Status<Output = ()>>(symbol: &'static Symbol, status: S) -> Result<()> {
-    check(symbol, status)
+    status.__check(symbol)
 }
 
-/// Like [`check`], but the `accepted` statuses are no errors.
+/// Checks a status, letting the `accepted` ones pass.
 #[inline]
 pub fn accept<S: Status + PartialEq>(
     symbol: &'static Symbol,

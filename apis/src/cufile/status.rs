@@ -6,6 +6,7 @@ use super::{CUfileError_t, CUfileOpError};
 use crate::driver::{self, CUresult};
 use crate::{Failure, Status};
 
+#[diagnostic::do_not_recommend]
 impl Status for CUfileError_t {
     type Output = ();
 
@@ -46,6 +47,7 @@ pub struct IoSize(pub isize);
 /// cuFile's codes are above this, and the system's below.
 const FIRST_OWN_CODE: i32 = 5000;
 
+#[diagnostic::do_not_recommend]
 impl Status for IoSize {
     type Output = usize;
 

@@ -60,6 +60,8 @@ pub struct Broken {
     pub cfgs: Vec<Attribute>,
     /// The function's visibility and name, if it has one.
     pub name: Option<(Visibility, Ident)>,
+    /// Named types in its signature, so that their imports still count as used.
+    pub types: Vec<Type>,
     /// The mistake.
     pub error: syn::Error,
 }

@@ -7,7 +7,7 @@ use proc_macro2::{TokenStream, TokenTree};
 use syn::parse::Parser;
 use syn::{Attribute, FnArg, ForeignItemFn, parse_quote};
 
-use crate::declaration::is_shared;
+use crate::declaration::{is_link_name, is_shared};
 use crate::role;
 
 /// Splits `function` until no condition affects what it declares.
@@ -78,7 +78,7 @@ fn matters(attr: &Attribute) -> bool {
     is_shared(attr)
         || crate::keys::is_cuda_api(path)
         || role::is_role(path)
-        || path.is_ident("link_name")
+        || is_link_name(attr)
         || path.is_ident("cfg_attr")
 }
 

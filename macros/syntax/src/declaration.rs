@@ -30,8 +30,12 @@ pub(crate) fn is_shared(attr: &Attribute) -> bool {
     ident.is_some_and(|ident| names.contains(&ident.to_string().as_str()))
 }
 
-pub(crate) fn check(function: ForeignItemFn, keys: Keys, context: &Context) -> Result<Declaration> {
-    let ForeignItemFn { mut attrs, vis, sig, .. } = function;
+pub(crate) fn check(
+    function: &ForeignItemFn,
+    keys: Keys,
+    context: &Context,
+) -> Result<Declaration> {
+    let ForeignItemFn { attrs, vis, sig, .. } = function;
     check_range(&keys)?;
     let missing = |is_own: bool, message: &str| {
         Error::new(if is_own { sig.ident.span() } else { Span::call_site() }, message)
@@ -46,17 +50,17 @@ pub(crate) fn check(function: ForeignItemFn, keys: Keys, context: &Context) -> R
         missing(context.some_name_status, message)
     })?;
 
-    check_shape(&sig)?;
-    let is_safe = is_safe(&sig, context)?;
-    let abi = abi(&sig, context)?;
-    let output = output(&sig, status.as_ref())?;
+    check_shape(sig)?;
+    let is_safe = is_safe(sig, context)?;
+    let abi = abi(sig, context)?;
+    let output = output(sig, status.as_ref())?;
     if let Some(attr) = attrs.iter().find(|attr| role::is_role(attr.path())) {
         return Err(Error::new_spanned(attr, "this attribute goes on a parameter"));
     }
-    let symbol = take_symbol(&mut attrs, &sig.ident)?;
+    let symbol = symbol(attrs, &sig.ident)?;
     let alternatives = keys.alternatives.map_or_else(Vec::new, |list| list.items);
     alternatives.iter().try_for_each(check_symbol_name)?;
-    let parameters = parameter::check_all(sig.inputs)?;
+    let parameters = parameter::check_all(&sig.inputs)?;
 
     if let (Some(list), None) = (&keys.accept, &status) {
         return Err(Error::new(list.span, "`accept` needs a `status` type to take constants from"));
@@ -78,14 +82,15 @@ pub(crate) fn check(function: ForeignItemFn, keys: Keys, context: &Context) -> R
         }
     }
 
-    let (shared_attrs, attrs) = attrs.into_iter().partition(is_shared);
+    let (shared_attrs, attrs) =
+        attrs.iter().filter(|attr| !is_link_name(attr)).cloned().partition(is_shared);
     Ok(Declaration {
         shared_attrs,
         attrs,
-        vis,
+        vis: vis.clone(),
         is_safe,
         abi,
-        ident: sig.ident,
+        ident: sig.ident.clone(),
         symbol,
         alternatives,
         library,
@@ -181,8 +186,12 @@ fn output(sig: &Signature, status: Option<&Type>) -> Result<Option<Type>> {
     }
 }
 
-fn take_symbol(attrs: &mut Vec<Attribute>, ident: &Ident) -> Result<Expr> {
-    let mut names = attrs.extract_if(.., |attr| attr.path().is_ident("link_name"));
+pub(crate) fn is_link_name(attr: &Attribute) -> bool {
+    attr.path().is_ident("link_name")
+}
+
+fn symbol(attrs: &[Attribute], ident: &Ident) -> Result<Expr> {
+    let mut names = attrs.iter().filter(|attr| is_link_name(attr));
     let Some(attr) = names.next() else {
         let lit = Lit::Str(LitStr::new(&ident.unraw().to_string(), ident.span()));
         return Ok(Expr::Lit(ExprLit { attrs: Vec::new(), lit }));

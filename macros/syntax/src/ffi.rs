@@ -1,7 +1,7 @@
 //! What can be told about a C type from its spelling. The compiler's FFI lint judges the rest.
 
 use quote::ToTokens;
-use syn::{Error, PointerMutability, Result, Type};
+use syn::{Error, FnArg, PointerMutability, Result, ReturnType, Signature, Type};
 
 /// Looks through parentheses, and the invisible group around a `macro_rules!` fragment.
 fn ungroup(ty: &Type) -> &Type {
@@ -43,6 +43,29 @@ pub(crate) fn is_c_string(ty: &Type) -> bool {
 
 pub(crate) fn is_unit(ty: &Type) -> bool {
     matches!(ungroup(ty), Type::Tuple(tuple) if tuple.elems.is_empty())
+}
+
+/// The named types that a signature takes, returns or points to, apart from its own generics.
+pub(crate) fn named_types(sig: &Signature) -> Vec<Type> {
+    fn innermost(ty: &Type) -> &Type {
+        pointee(ty).map_or(ungroup(ty), |(target, _)| innermost(target))
+    }
+    let inputs = sig.inputs.iter().filter_map(|input| match input {
+        FnArg::Typed(input) => Some(&*input.ty),
+        FnArg::Receiver(_) => None,
+    });
+    let output = match &sig.output {
+        ReturnType::Type(_, ty) => Some(&**ty),
+        ReturnType::Default => None,
+    };
+    let is_concrete = |ty: &&Type| match ty {
+        Type::Path(ty) => {
+            ty.path.segments.iter().all(|segment| segment.arguments.is_none())
+                && !sig.generics.type_params().any(|generic| ty.path.is_ident(&generic.ident))
+        }
+        _ => false,
+    };
+    inputs.chain(output).map(innermost).filter(is_concrete).cloned().collect()
 }
 
 /// The type as a message would write it.

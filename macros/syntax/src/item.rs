@@ -3,11 +3,13 @@
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::parse::{ParseStream, Parser};
-use syn::{Attribute, Error, ForeignItem, ForeignItemFn, Ident, ItemForeignMod, Visibility};
+use syn::{
+    Attribute, Error, ForeignItem, ForeignItemFn, Ident, ItemFn, ItemForeignMod, Visibility,
+};
 
 use crate::declaration::{self, Context, is_shared};
 use crate::keys::Keys;
-use crate::{Broken, Declaration, conditional};
+use crate::{Broken, Declaration, conditional, ffi};
 
 type Parsed = Result<Declaration, Box<Broken>>;
 
@@ -107,10 +109,12 @@ fn with_keys(
 }
 
 fn declare(function: ForeignItemFn, keys: syn::Result<Keys>, context: &Context) -> Parsed {
-    let cfgs = cfgs(&function.attrs);
-    let name = Some((function.vis.clone(), function.sig.ident.clone()));
-    keys.and_then(|keys| declaration::check(function, keys, context))
-        .map_err(|error| Box::new(Broken { cfgs, name, error }))
+    let status = keys.as_ref().ok().and_then(|keys| keys.status.clone()?.0);
+    keys.and_then(|keys| declaration::check(&function, keys, context)).map_err(|error| {
+        let ForeignItemFn { attrs, vis, sig, .. } = function;
+        let types = ffi::named_types(&sig).into_iter().chain(status).collect();
+        Box::new(Broken { cfgs: cfgs(&attrs), name: Some((vis, sig.ident)), types, error })
+    })
 }
 
 fn cfgs(attrs: &[Attribute]) -> Vec<Attribute> {
@@ -119,8 +123,7 @@ fn cfgs(attrs: &[Attribute]) -> Vec<Attribute> {
 }
 
 fn nameless(error: Error) -> Parsed {
-    let (cfgs, name) = (Vec::new(), None);
-    Err(Box::new(Broken { cfgs, name, error }))
+    Err(Box::new(Broken { cfgs: Vec::new(), name: None, types: Vec::new(), error }))
 }
 
 fn is_word(token: &TokenTree, word: &str) -> bool {
@@ -142,6 +145,8 @@ fn not_a_declaration(item: TokenStream, otherwise: &str) -> Parsed {
         Ok(parts) => parts,
         Err(error) => return nameless(error),
     };
+    let function = syn::parse2::<ItemFn>(rest.clone());
+    let types = function.map(|function| ffi::named_types(&function.sig)).unwrap_or_default();
     let tokens = Vec::from_iter(rest);
     let ident: Option<Ident> = tokens.windows(2).find_map(|pair| match pair {
         [keyword, TokenTree::Ident(ident)] if is_word(keyword, "fn") => Some(ident.clone()),
@@ -154,5 +159,5 @@ fn not_a_declaration(item: TokenStream, otherwise: &str) -> Parsed {
         _ => Error::new(tokens.first().map_or_else(Span::call_site, TokenTree::span), otherwise),
     };
     let (cfgs, name) = (cfgs(&attrs), ident.map(|ident| (vis, ident)));
-    Err(Box::new(Broken { cfgs, name, error }))
+    Err(Box::new(Broken { cfgs, name, types, error }))
 }

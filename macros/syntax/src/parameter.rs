@@ -3,15 +3,15 @@
 use proc_macro2::Span;
 use quote::format_ident;
 use syn::punctuated::Punctuated;
-use syn::{Error, FnArg, Ident, Pat, Result, Token};
+use syn::{Error, FnArg, Ident, Pat, Result, Token, Type};
 
 use crate::role::{self, Attributes, Claim};
 use crate::{Parameter, Role, ffi};
 
-pub(crate) fn check_all(inputs: Punctuated<FnArg, Token![,]>) -> Result<Vec<Parameter>> {
+pub(crate) fn check_all(inputs: &Punctuated<FnArg, Token![,]>) -> Result<Vec<Parameter>> {
     let mut parameters = Vec::with_capacity(inputs.len());
     let mut claims = Vec::new();
-    for (index, input) in inputs.into_iter().enumerate() {
+    for (index, input) in inputs.iter().enumerate() {
         let FnArg::Typed(input) = input else {
             return Err(Error::new_spanned(input, "a C function has no `self`: name a parameter"));
         };
@@ -19,7 +19,7 @@ pub(crate) fn check_all(inputs: Punctuated<FnArg, Token![,]>) -> Result<Vec<Para
         ffi::check(&input.ty)?;
         let Attributes { role, claim, stamps } = role::parse(&input.attrs, &input.ty)?;
         claims.extend(claim.map(|claim| (name.clone(), claim)));
-        let ty = *input.ty;
+        let ty = Type::clone(&input.ty);
         parameters.push(Parameter { name, ty, role, stamps });
     }
     for (owner, claim) in claims {
