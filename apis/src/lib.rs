@@ -10,6 +10,7 @@
 // Expansions name this crate `::cuda_api`, also inside it.
 extern crate self as cuda_api;
 
+mod code;
 #[cfg(feature = "cudart")]
 pub mod cudart;
 #[cfg(feature = "cufile")]
@@ -18,6 +19,8 @@ pub mod cufile;
 mod device_status;
 #[cfg(feature = "driver")]
 pub mod driver;
+#[cfg(any(feature = "nvrtc", feature = "nvjitlink", feature = "nvvm", feature = "nvfatbin"))]
+mod handle;
 #[cfg(feature = "nvfatbin")]
 pub mod nvfatbin;
 #[cfg(feature = "nvjitlink")]
@@ -34,3 +37,5 @@ mod shared;
 pub use cuda_api_macros::cuda_api;
 #[doc(inline)]
 pub use cuda_api_runtime::*;
+
+pub use crate::code::{CodeKind, DeviceCode};

@@ -1,6 +1,20 @@
 //! NVML, which monitors and manages devices.
+//!
+//! Items with C's names are the complete C API. [`Nvml`] and [`Device`] give what a
+//! monitoring tool needs in safe Rust, and [`Limitation`] says why a figure is missing.
 
+mod device;
+mod ffi;
 mod generated;
+mod interconnect;
+mod limitation;
+mod process;
+mod session;
 mod status;
 
+pub use self::device::{Device, EccErrors, Memory, Mode, Pci, Utilization};
 pub use self::generated::*;
+pub use self::interconnect::{Fabric, FabricState, NvLink};
+pub use self::limitation::Limitation;
+pub use self::process::Process;
+pub use self::session::Nvml;

@@ -1,0 +1,213 @@
+//! Memory that cuFile reads into and writes from.
+
+use std::ffi::c_void;
+use std::ops::{Bound, Deref, RangeBounds};
+use std::ptr;
+
+use super::{Driver, cuFileBufDeregister, cuFileBufRegister};
+use crate::driver::{Context, DeviceBuffer, PinnedBuffer, Pod};
+use crate::{Error, Result};
+
+/// Device or host memory that can be written to a file.
+///
+/// # Safety
+/// `byte_len` bytes at `as_ptr` must be allocated and initialised. Both must stay the same, also
+/// when the value moves, until it is dropped or changed through `&mut` by other methods than these.
+pub unsafe trait Buffer {
+    /// The address of its first byte.
+    fn as_ptr(&self) -> *const c_void;
+
+    /// Its size in bytes.
+    fn byte_len(&self) -> usize;
+
+    /// The context that it lives in, if it is CUDA's.
+    fn context(&self) -> Option<&Context> {
+        None
+    }
+}
+
+/// Memory that a file can be read into.
+///
+/// # Safety
+/// Any bytes must be valid there, and `as_mut_ptr` must be `as_ptr` with the right to write.
+pub unsafe trait BufferMut: Buffer {
+    /// The address of its first byte.
+    fn as_mut_ptr(&mut self) -> *mut c_void;
+}
+
+macro_rules! impl_buffer {
+    ($($ty:ty => |$this:ident| $pointer:expr, $mutable:expr, $context:expr;)*) => {$(
+        // SAFETY: the elements are initialised, and do not move with the value that refers to them.
+        unsafe impl<T: Pod> Buffer for $ty {
+            fn as_ptr(&self) -> *const c_void {
+                let $this = self;
+                $pointer
+            }
+
+            fn byte_len(&self) -> usize {
+                self.len() * size_of::<T>()
+            }
+
+            #[allow(unused_variables)]
+            fn context(&self) -> Option<&Context> {
+                let $this = self;
+                $context
+            }
+        }
+
+        // SAFETY: any bytes are a valid `T`.
+        unsafe impl<T: Pod> BufferMut for $ty {
+            fn as_mut_ptr(&mut self) -> *mut c_void {
+                let $this = self;
+                $mutable
+            }
+        }
+    )*};
+}
+
+impl_buffer! {
+    DeviceBuffer<T> => |buffer| ptr::without_provenance(buffer.as_raw() as usize), buffer.as_ptr().cast_mut(), Some(buffer.context());
+    PinnedBuffer<T> => |buffer| buffer.as_raw().cast(), buffer.as_raw().cast(), Some(buffer.context());
+    Vec<T> => |vec| vec.as_ptr().cast(), Vec::as_mut_ptr(vec).cast(), None;
+    [T] => |slice| slice.as_ptr().cast(), slice.as_mut_ptr().cast(), None;
+}
+
+/// Runs `call` with the buffer's context current, if it has one.
+pub(super) fn within<T>(context: Option<&Context>, call: impl FnOnce() -> Result<T>) -> Result<T> {
+    match context {
+        Some(context) => context.run(call),
+        None => call(),
+    }
+}
+
+/// One transfer's place in a buffer and in a file, checked against both.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Extent {
+    pub(super) size: usize,
+    pub(super) buffer_offset: i64,
+    pub(super) file_offset: i64,
+}
+
+impl Extent {
+    pub(super) fn new(
+        buffer: &(impl Buffer + ?Sized),
+        range: impl RangeBounds<usize>,
+        file_offset: u64,
+    ) -> Result<Self> {
+        let len = buffer.byte_len();
+        let start = match range.start_bound() {
+            Bound::Included(start) => *start,
+            Bound::Excluded(start) => start.saturating_add(1),
+            Bound::Unbounded => 0,
+        };
+        let end = match range.end_bound() {
+            Bound::Included(end) => end.saturating_add(1),
+            Bound::Excluded(end) => *end,
+            Bound::Unbounded => len,
+        };
+        let (Ok(buffer_offset), true) = (i64::try_from(start), start <= end && end <= len) else {
+            return Err(Error::invalid_argument(format_args!(
+                "bytes {start}..{end} are not within a buffer of {len}"
+            )));
+        };
+        let size = end - start;
+        if i64::try_from(file_offset.saturating_add(size as u64)).is_err() {
+            return Err(Error::invalid_argument(format_args!(
+                "no file reaches {size} bytes past offset {file_offset}"
+            )));
+        }
+        Ok(Self { size, buffer_offset, file_offset: file_offset as i64 })
+    }
+
+    /// What is left after `count` bytes, which must not be more than `size`.
+    pub(super) fn after(self, count: usize) -> Self {
+        Self {
+            size: self.size - count,
+            buffer_offset: self.buffer_offset + count as i64,
+            file_offset: self.file_offset + count as i64,
+        }
+    }
+}
+
+/// A buffer that is registered with cuFile, which spares its transfers a copy through a staging
+/// buffer. Registering is slow, so it pays for a buffer that is used many times.
+#[derive(Debug)]
+pub struct Registered<B> {
+    // Dropped before the buffer.
+    registration: Registration,
+    buffer: B,
+}
+
+#[derive(Debug)]
+struct Registration {
+    address: usize,
+    context: Option<Context>,
+    _driver: Driver,
+}
+
+impl<B: Buffer + 'static> Registered<B> {
+    /// Registers all of `buffer`.
+    pub fn new(driver: &Driver, buffer: B) -> Result<Self> {
+        // SAFETY: the memory is allocated, and `Self` keeps it so until it is deregistered.
+        unsafe {
+            within(buffer.context(), || cuFileBufRegister(buffer.as_ptr(), buffer.byte_len(), 0))?;
+            Ok(Self::from_registered(driver, buffer))
+        }
+    }
+
+    /// Adopts a registration, which will be undone on drop.
+    ///
+    /// # Safety
+    /// All of `buffer` must be registered, and be deregistered by nothing else.
+    pub unsafe fn from_registered(driver: &Driver, buffer: B) -> Self {
+        let (address, context) = (buffer.as_ptr().expose_provenance(), buffer.context().cloned());
+        Self { registration: Registration { address, context, _driver: driver.clone() }, buffer }
+    }
+
+    /// Deregisters the buffer, and gives it back.
+    pub fn into_inner(self) -> B {
+        drop(self.registration);
+        self.buffer
+    }
+}
+
+impl Drop for Registration {
+    fn drop(&mut self) {
+        // SAFETY: the address is registered, and a transfer in flight would own the buffer.
+        within(self.context.as_ref(), || unsafe {
+            cuFileBufDeregister(ptr::with_exposed_provenance(self.address))
+        })
+        .ok();
+    }
+}
+
+/// There is no `DerefMut`, through which the memory could be replaced while it is registered.
+impl<B> Deref for Registered<B> {
+    type Target = B;
+
+    fn deref(&self) -> &B {
+        &self.buffer
+    }
+}
+
+// SAFETY: it is `B`'s memory.
+unsafe impl<B: Buffer> Buffer for Registered<B> {
+    fn as_ptr(&self) -> *const c_void {
+        self.buffer.as_ptr()
+    }
+
+    fn byte_len(&self) -> usize {
+        self.buffer.byte_len()
+    }
+
+    fn context(&self) -> Option<&Context> {
+        self.buffer.context()
+    }
+}
+
+// SAFETY: it is `B`'s memory.
+unsafe impl<B: BufferMut> BufferMut for Registered<B> {
+    fn as_mut_ptr(&mut self) -> *mut c_void {
+        self.buffer.as_mut_ptr()
+    }
+}

@@ -1,0 +1,143 @@
+//! Registered files, and transfers that finish before they return.
+
+use std::ops::RangeBounds;
+use std::os::fd::AsRawFd;
+use std::sync::Arc;
+use std::{fs, io};
+
+use super::buffer::{Extent, within};
+use super::{
+    Buffer, BufferMut, CUfileDescr_t, CUfileFileHandleType, CUfileHandle_t, Driver,
+    cuFileHandleDeregister, cuFileRead, cuFileWrite, ffi,
+};
+use crate::{Error, Function, Result, Symbol};
+
+/// A file that is registered with cuFile. Clones share it, and any thread may use it.
+///
+/// Open it with `O_DIRECT` for transfers that bypass the host. Ranges count the bytes of a buffer.
+/// Blocking transfers are not ordered with any stream: wait for kernels that use the buffer first.
+#[derive(Clone, Debug)]
+pub struct File(Arc<Inner>);
+
+#[derive(Debug)]
+struct Inner {
+    raw: CUfileHandle_t,
+    file: fs::File,
+    _driver: Driver,
+}
+
+// SAFETY: cuFile lets any number of threads use a handle at once.
+unsafe impl Send for Inner {}
+// SAFETY: as above.
+unsafe impl Sync for Inner {}
+
+impl File {
+    /// Registers an open file.
+    pub fn register(driver: &Driver, file: fs::File) -> Result<Self> {
+        let mut description = CUfileDescr_t {
+            r#type: CUfileFileHandleType::CU_FILE_HANDLE_TYPE_OPAQUE_FD,
+            ..Default::default()
+        };
+        description.handle.fd = file.as_raw_fd();
+        // SAFETY: the descriptor is open, `Self` keeps it so, and the new handle is ours.
+        unsafe { Ok(Self::from_raw(driver, ffi::cuFileHandleRegister(&mut description)?, file)) }
+    }
+
+    /// Adopts a handle, which will be deregistered on drop.
+    ///
+    /// # Safety
+    /// `raw` must be the registration of `file`, and be deregistered by nothing else.
+    pub unsafe fn from_raw(driver: &Driver, raw: CUfileHandle_t, file: fs::File) -> Self {
+        Self(Arc::new(Inner { raw, file, _driver: driver.clone() }))
+    }
+
+    /// The handle, for the C API.
+    pub fn as_raw(&self) -> CUfileHandle_t {
+        self.0.raw
+    }
+
+    /// The file itself, for its metadata or for `sync_all`.
+    pub fn as_std(&self) -> &fs::File {
+        &self.0.file
+    }
+
+    /// Fills `range` of `buffer` from the file at `offset`, and returns the bytes read. That is
+    /// fewer than the range only where the file ends.
+    pub fn read_at<B: BufferMut + ?Sized>(
+        &self,
+        buffer: &mut B,
+        range: impl RangeBounds<usize>,
+        offset: u64,
+    ) -> Result<usize> {
+        let (extent, base) = (Extent::new(buffer, range, offset)?, buffer.as_mut_ptr());
+        within(buffer.context(), || {
+            // SAFETY: the handle is live, and the extent is within the buffer.
+            repeat(cuFileRead::symbol(), extent, |rest| unsafe {
+                cuFileRead(self.as_raw(), base, rest.size, rest.file_offset, rest.buffer_offset)
+            })
+        })
+    }
+
+    /// Writes all of `range` of `buffer` to the file at `offset`.
+    pub fn write_at<B: Buffer + ?Sized>(
+        &self,
+        buffer: &B,
+        range: impl RangeBounds<usize>,
+        offset: u64,
+    ) -> Result<()> {
+        let (extent, base) = (Extent::new(buffer, range, offset)?, buffer.as_ptr());
+        let written = within(buffer.context(), || {
+            // SAFETY: the handle is live, and the extent is within the buffer.
+            repeat(cuFileWrite::symbol(), extent, |rest| unsafe {
+                cuFileWrite(self.as_raw(), base, rest.size, rest.file_offset, rest.buffer_offset)
+            })
+        })?;
+        if written < extent.size {
+            let problem = format!("the file took only {written} of {} bytes", extent.size);
+            return Err(Error::from(io::Error::new(io::ErrorKind::WriteZero, problem))
+                .in_call(cuFileWrite::symbol()));
+        }
+        Ok(())
+    }
+}
+
+/// Transfers until all of `extent` is done or a transfer moves nothing, and returns the bytes moved.
+fn repeat(
+    symbol: &Symbol,
+    extent: Extent,
+    transfer: impl Fn(Extent) -> Result<usize>,
+) -> Result<usize> {
+    let mut rest = extent;
+    while rest.size > 0 {
+        match transfer(rest) {
+            Ok(0) => break,
+            Ok(count) => {
+                rest =
+                    rest.after(plausible(count, rest.size).map_err(|error| error.in_call(symbol))?)
+            }
+            Err(error)
+                if error.io().is_some_and(|error| error.kind() == io::ErrorKind::Interrupted) => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(extent.size - rest.size)
+}
+
+/// Refuses a count above what was asked for, which would lead past the end of the buffer.
+pub(super) fn plausible(count: usize, asked: usize) -> Result<usize> {
+    if count > asked {
+        return Err(io::Error::new(
+            io::ErrorKind::InvalidData,
+            format!("cuFile reports {count} of {asked} bytes"),
+        )
+        .into());
+    }
+    Ok(count)
+}
+
+impl Drop for Inner {
+    fn drop(&mut self) {
+        // SAFETY: the handle is ours, and a transfer in flight would hold a clone.
+        unsafe { cuFileHandleDeregister(self.raw) }.ok();
+    }
+}

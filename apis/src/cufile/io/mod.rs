@@ -1,0 +1,18 @@
+//! The Rust API, which needs file descriptors.
+
+mod batch;
+mod buffer;
+mod ffi;
+mod file;
+mod request;
+mod session;
+mod transfer;
+
+pub use self::batch::Batch;
+pub use self::buffer::{Buffer, BufferMut, Registered};
+pub use self::file::File;
+pub use self::request::{Completed, Request};
+pub use self::session::{Driver, Properties, version};
+pub use self::transfer::Transfer;
+use super::IoSize;
+use super::generated::*;

@@ -1,0 +1,93 @@
+//! cuFile's driver.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::{CUfileDriverControlFlags_t, CUfileDrvProps_t, cuFileDriverClose_v2, ffi};
+use crate::driver::Device;
+use crate::{Result, Version};
+
+/// The version of the loaded cuFile, such as 1.15. Those before CUDA 12.3 cannot say.
+pub fn version() -> Result<Version> {
+    Ok(Version::from_cuda(ffi::cuFileGetVersion()?.unsigned_abs()))
+}
+
+/// Keeps cuFile's driver open. Registered files and buffers hold one too, and the last to go
+/// closes it.
+///
+/// Opening it makes cuFile write `cufile.log` in the working directory, unless
+/// `CUFILE_LOGFILE_PATH` names another file.
+#[derive(Debug)]
+pub struct Driver(());
+
+/// Counted here, because not every cuFile counts how often it was opened.
+fn users() -> MutexGuard<'static, usize> {
+    static USERS: Mutex<usize> = Mutex::new(0);
+    USERS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// How cuFile is set up. Sizes are in bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Properties {
+    /// The version of the `nvidia-fs` kernel module, if it is loaded.
+    pub kernel_module: Option<Version>,
+    /// Whether cuFile may copy through the host where direct I/O is not possible.
+    pub allows_compatibility_mode: bool,
+    /// The largest piece that is transferred at once.
+    pub max_direct_io_size: usize,
+    /// The device memory that cuFile may keep for unregistered buffers.
+    pub max_device_cache_size: usize,
+    /// The most requests in a [`Batch`](super::Batch).
+    pub max_batch_len: usize,
+}
+
+impl Driver {
+    /// Opens the driver, unless it is open.
+    pub fn open() -> Result<Self> {
+        let mut users = users();
+        if *users == 0 {
+            ffi::cuFileDriverOpen()?;
+        }
+        *users += 1;
+        Ok(Self(()))
+    }
+
+    /// How cuFile is set up. `cuFileDriverGetProperties` has the rest.
+    pub fn properties(&self) -> Result<Properties> {
+        let CUfileDrvProps_t { nvfs, max_device_cache_size, max_batch_io_size, .. } =
+            ffi::cuFileDriverGetProperties()?;
+        let compatibility = 1 << CUfileDriverControlFlags_t::CU_FILE_ALLOW_COMPAT_MODE.0;
+        Ok(Properties {
+            kernel_module: (nvfs.major_version != 0)
+                .then_some(Version::new(nvfs.major_version, nvfs.minor_version)),
+            allows_compatibility_mode: nvfs.dcontrolflags & compatibility != 0,
+            max_direct_io_size: nvfs.max_direct_io_size.saturating_mul(1024),
+            max_device_cache_size: (max_device_cache_size as usize).saturating_mul(1024),
+            max_batch_len: max_batch_io_size as usize,
+        })
+    }
+
+    /// The bytes of a GPU's memory that the PCI bus can address, which bounds what can be
+    /// registered. It needs CUDA 13.
+    pub fn bar_size(&self, device: Device) -> Result<usize> {
+        Ok(ffi::cuFileGetBARSizeInKB(device.as_raw())?.saturating_mul(1024))
+    }
+}
+
+impl Clone for Driver {
+    fn clone(&self) -> Self {
+        *users() += 1;
+        Self(())
+    }
+}
+
+impl Drop for Driver {
+    fn drop(&mut self) {
+        let mut users = users();
+        *users -= 1;
+        if *users == 0 {
+            // SAFETY: every file, buffer and batch of ours holds a `Driver`, so none is left.
+            unsafe { cuFileDriverClose_v2() }.ok();
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! Transfers that take their turn on a stream.
+
+use std::cell::UnsafeCell;
+
+use super::buffer::Extent;
+use super::{Buffer, CUfileOpcode_t, Completed, Request, cuFileReadAsync, cuFileWriteAsync};
+use crate::Result;
+use crate::driver::{Pending, Stream};
+
+/// A [`Request`] on a stream. Dropping it waits, and if a wait fails, the buffer is leaked.
+#[derive(Debug)]
+#[must_use = "dropping this waits for the transfer, and ignores its result"]
+pub struct Transfer<B>(Pending<(Request<B>, Slots)>);
+
+/// What cuFile reads when the transfer's turn comes, and the status that it writes. They are in a
+/// `Vec` because moving one, unlike moving a `Box`, leaves pointers into it valid.
+#[derive(Debug)]
+struct Slots(Vec<UnsafeCell<(Extent, isize)>>);
+
+impl<B: Buffer + 'static> Request<B> {
+    /// Queues the request after the work that is on `stream`. It needs CUDA 12.2.
+    pub fn queue(self, stream: &Stream) -> Result<Transfer<B>> {
+        let slots = Slots(vec![UnsafeCell::new((self.extent, -1))]);
+        let pending = Pending::queue(stream, (self, slots), |(request, slots)| {
+            let call = if request.opcode == CUfileOpcode_t::CUFILE_READ {
+                cuFileReadAsync
+            } else {
+                cuFileWriteAsync
+            };
+            let (base, slots) = ((request.base)(&mut request.buffer), slots.0[0].get());
+            // SAFETY: the extent is within the buffer, and `Pending` keeps the file, the buffer and
+            // the slots alive and untouched until the stream has passed the transfer.
+            stream.context().run(|| unsafe {
+                let (extent, status) = (&raw mut (*slots).0, &raw mut (*slots).1);
+                let (file_offset, buffer_offset) =
+                    (&raw mut (*extent).file_offset, &raw mut (*extent).buffer_offset);
+                call(
+                    request.file.as_raw(),
+                    base,
+                    &raw mut (*extent).size,
+                    file_offset,
+                    buffer_offset,
+                    status,
+                    stream.as_raw(),
+                )
+            })
+        });
+        pending.map(Transfer)
+    }
+}
+
+impl<B> Transfer<B> {
+    /// Whether it has ended. This does not wait.
+    pub fn is_done(&self) -> Result<bool> {
+        self.0.is_done()
+    }
+
+    /// Waits for it. An error here is the stream's; the transfer's own is in the [`Completed`].
+    pub fn wait(self) -> Result<Completed<B>> {
+        let (request, mut slots) = self.0.wait()?;
+        Ok(request.complete(slots.0[0].get_mut().1))
+    }
+}

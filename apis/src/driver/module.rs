@@ -1,0 +1,102 @@
+//! Loaded device code, and its kernels.
+
+use std::sync::Arc;
+
+use super::jit::Report;
+use super::owned::{Owned, keep};
+use super::{CUfunction, CUmodule, Context, cuModuleUnload, ffi};
+use crate::{CodeKind, DeviceCode, Error, Result};
+
+/// Device code that is loaded into a context. It stays loaded until its clones and its
+/// [`Kernel`]s are all gone.
+#[derive(Clone, Debug)]
+pub struct Module(Arc<Owned<CUmodule>>);
+
+impl Module {
+    /// Loads a cubin or a fat binary, or compiles and loads PTX. On failure, the error carries the
+    /// log of the driver's compiler.
+    pub fn load(context: &Context, code: &DeviceCode) -> Result<Self> {
+        if code.kind() == CodeKind::LtoIr {
+            return Err(Error::invalid_argument(
+                "LTO-IR cannot be loaded: link it with nvJitLink first",
+            ));
+        }
+        let mut report = Report::new(false);
+        // SAFETY: the context is current, the code is well-formed and terminated, the options
+        // outlive the call, and the new module is ours.
+        let loaded = context.run(|| unsafe {
+            let storage = report.storage();
+            let raw = ffi::cuModuleLoadDataEx(
+                code.as_input().as_ptr().cast(),
+                &mut (*storage).keys,
+                &mut (*storage).values,
+            )?;
+            Ok(Self::from_raw(context, raw))
+        });
+        loaded.map_err(|error| error.with_log(&report.errors()))
+    }
+
+    /// Adopts a module, which will be unloaded on drop.
+    ///
+    /// # Safety
+    /// `raw` must be live, belong to `context`, and be unloaded by nothing else.
+    pub unsafe fn from_raw(context: &Context, raw: CUmodule) -> Self {
+        // SAFETY: the caller vouches for it.
+        Self(Arc::new(unsafe { Owned::new(context, raw, cuModuleUnload) }))
+    }
+
+    /// The handle, for the C API.
+    pub fn as_raw(&self) -> CUmodule {
+        self.0.raw
+    }
+
+    /// The context that it lives in.
+    pub fn context(&self) -> &Context {
+        &self.0.context
+    }
+
+    /// The kernel that has this name in the compiled code. A C++ name is mangled there, unless it
+    /// is `extern "C"`.
+    pub fn kernel(&self, name: &str) -> Result<Kernel> {
+        // SAFETY: the module is live, and its context is current.
+        let found = self.context().run(|| unsafe { ffi::cuModuleGetFunction(self.as_raw(), name) });
+        let raw = found
+            .map_err(|error| error.with_log(&format!("while looking for the kernel `{name}`")))?;
+        Ok(Kernel { raw, module: self.clone() })
+    }
+}
+
+/// A `__global__` function, for [`Stream::launch`](super::Stream::launch).
+#[derive(Clone, Debug)]
+pub struct Kernel {
+    raw: CUfunction,
+    module: Module,
+}
+
+// SAFETY: the driver lets any number of threads use a function at once.
+unsafe impl Send for Kernel {}
+// SAFETY: as above.
+unsafe impl Sync for Kernel {}
+
+impl Kernel {
+    /// Uses a function of a module that something else owns.
+    ///
+    /// # Safety
+    /// `raw` must belong to `context`, and stay loaded for as long as the result and its clones.
+    pub unsafe fn from_raw(context: &Context, raw: CUfunction) -> Self {
+        // SAFETY: this stand-in only holds the context, and is never released or handed out.
+        let module = unsafe { Owned::new(context, std::ptr::null_mut(), keep) };
+        Self { raw, module: Module(Arc::new(module)) }
+    }
+
+    /// The handle, for the C API.
+    #[inline]
+    pub fn as_raw(&self) -> CUfunction {
+        self.raw
+    }
+
+    /// The context that it lives in.
+    pub fn context(&self) -> &Context {
+        self.module.context()
+    }
+}

@@ -1,0 +1,109 @@
+//! Compiling CUDA C++.
+
+use super::{ffi, nvrtcDestroyProgram, nvrtcProgram};
+use crate::handle::owns_handle;
+use crate::{CodeKind, DeviceCode, Error, Result, Version};
+
+/// The CUDA release of the loaded NVRTC.
+pub fn version() -> Result<Version> {
+    let (major, minor) = ffi::nvrtcVersion()?;
+    Ok(Version::new(major.unsigned_abs(), minor.unsigned_abs()))
+}
+
+/// The architectures that the loaded NVRTC compiles for, in rising order: 80 stands for `sm_80`.
+pub fn supported_architectures() -> Result<Vec<u32>> {
+    Ok(ffi::nvrtcGetSupportedArchs()?.into_iter().map(i32::unsigned_abs).collect())
+}
+
+/// Compiles `source` to PTX. On failure, the error carries the compiler's log.
+pub fn compile_ptx(source: &str, options: &[&str]) -> Result<DeviceCode> {
+    let mut program = Program::new(source, "source.cu")?;
+    program.compile(options)?;
+    program.ptx()
+}
+
+/// One translation unit of CUDA C++, and what it compiles to.
+///
+/// ```no_run
+/// use cuda_api::nvrtc::Program;
+///
+/// let source = "template <int N> __global__ void fill(int *x) { *x = N; }";
+/// let mut program = Program::new(source, "fill.cu")?;
+/// program.add_name_expression("fill<3>")?;
+/// program.compile(&["--gpu-architecture=sm_80"])?;
+/// let (cubin, name) = (program.cubin()?, program.lowered_name("fill<3>")?);
+/// # Ok::<(), cuda_api::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Program {
+    raw: nvrtcProgram,
+}
+
+owns_handle!(Program, nvrtcProgram, nvrtcDestroyProgram);
+
+impl Program {
+    /// A program whose diagnostics call it `name`.
+    pub fn new(source: &str, name: &str) -> Result<Self> {
+        Self::with_headers(source, name, &[])
+    }
+
+    /// A program that can include `headers`, each a name and its text.
+    pub fn with_headers(source: &str, name: &str, headers: &[(&str, &str)]) -> Result<Self> {
+        let (names, texts): (Vec<&str>, Vec<&str>) = headers.iter().copied().unzip();
+        ffi::nvrtcCreateProgram(source, name, &texts, &names).map(|raw| Self { raw })
+    }
+
+    /// Asks, before compiling, for the [lowered name](Self::lowered_name) of a kernel or a variable.
+    /// A template in `expression` is instantiated.
+    pub fn add_name_expression(&mut self, expression: &str) -> Result<()> {
+        // SAFETY: the handle is live.
+        unsafe { ffi::nvrtcAddNameExpression(self.raw, expression) }
+    }
+
+    /// Compiles the program. On failure, the error carries the [log](Self::log).
+    pub fn compile(&mut self, options: &[&str]) -> Result<()> {
+        // SAFETY: the handle is live.
+        let compiled = unsafe { ffi::nvrtcCompileProgram(self.raw, options) };
+        compiled.map_err(|error| error.with_log(&self.log().unwrap_or_default()))
+    }
+
+    /// The compiler's errors and warnings.
+    pub fn log(&self) -> Result<String> {
+        // SAFETY: the handle is live, and no other thread can change the log's size.
+        unsafe { ffi::nvrtcGetProgramLog(self.raw) }
+    }
+
+    /// The compiled PTX.
+    pub fn ptx(&self) -> Result<DeviceCode> {
+        // SAFETY: as in `log`.
+        let bytes = unsafe { ffi::nvrtcGetPTX(self.raw) }?;
+        DeviceCode::compiled(CodeKind::Ptx, &bytes, "compile first, and without -dlto")
+    }
+
+    /// The compiled machine code, which needs an option such as `--gpu-architecture=sm_80`.
+    pub fn cubin(&self) -> Result<DeviceCode> {
+        // SAFETY: as in `log`.
+        let bytes = unsafe { ffi::nvrtcGetCUBIN(self.raw) }?;
+        DeviceCode::compiled(
+            CodeKind::Cubin,
+            &bytes,
+            "compile for a real architecture, as with -arch=sm_80",
+        )
+    }
+
+    /// The compiled LTO-IR, which needs the option `-dlto` and CUDA 12.
+    pub fn lto_ir(&self) -> Result<DeviceCode> {
+        // SAFETY: as in `log`.
+        let bytes = unsafe { ffi::nvrtcGetLTOIR(self.raw) }?;
+        DeviceCode::compiled(CodeKind::LtoIr, &bytes, "compile with -dlto")
+    }
+
+    /// The name that the compiled code has for an [expression](Self::add_name_expression).
+    pub fn lowered_name(&self, expression: &str) -> Result<String> {
+        // SAFETY: the handle is live, and owns the name until it has been copied.
+        let name = unsafe { ffi::nvrtcGetLoweredName(self.raw, expression) }?;
+        name.ok_or_else(|| {
+            Error::invalid_argument(format_args!("`{expression}` has no lowered name"))
+        })
+    }
+}

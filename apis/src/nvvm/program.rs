@@ -1,0 +1,70 @@
+//! Compiling NVVM IR.
+
+use super::{ffi, nvvmDestroyProgram, nvvmProgram};
+use crate::handle::owns_handle;
+use crate::{CodeKind, DeviceCode, Result, Version};
+
+/// The version of NVVM IR that the loaded library takes, for a module's `!nvvmir.version`.
+pub fn ir_version() -> Result<Version> {
+    let (major, minor, ..) = ffi::nvvmIRVersion()?;
+    Ok(Version::new(major.unsigned_abs(), minor.unsigned_abs()))
+}
+
+/// Modules of NVVM IR that are compiled together. Each error carries the compiler's log.
+#[derive(Debug)]
+pub struct Program {
+    raw: nvvmProgram,
+}
+
+owns_handle!(Program, nvvmProgram, nvvmDestroyProgram);
+
+impl Program {
+    /// A program with no modules.
+    pub fn new() -> Result<Self> {
+        ffi::nvvmCreateProgram().map(|raw| Self { raw })
+    }
+
+    /// Adds a module in text form, which the log calls `name`.
+    pub fn add(&mut self, ir: &str, name: &str) -> Result<()> {
+        // SAFETY: the handle is live, and the library copies the text. Bitcode is never UTF-8.
+        unsafe { ffi::nvvmAddModuleToProgram(self.raw, ir.as_bytes(), name) }
+    }
+
+    /// Adds a module in bitcode form.
+    ///
+    /// # Safety
+    /// The bitcode must be complete and well-formed.
+    pub unsafe fn add_bitcode(&mut self, bitcode: &[u8], name: &str) -> Result<()> {
+        // SAFETY: the handle is live, and the caller vouches for the bitcode.
+        unsafe { ffi::nvvmAddModuleToProgram(self.raw, bitcode, name) }
+    }
+
+    /// Adds bitcode, such as libdevice, from which only what the other modules use is taken.
+    ///
+    /// # Safety
+    /// The bitcode must be complete and well-formed.
+    pub unsafe fn add_library(&mut self, bitcode: &[u8], name: &str) -> Result<()> {
+        // SAFETY: the handle is live, and the caller vouches for the bitcode.
+        unsafe { ffi::nvvmLazyAddModuleToProgram(self.raw, bitcode, name) }
+    }
+
+    /// Verifies the modules and compiles them to PTX, or with `-gen-lto` to LTO-IR.
+    pub fn compile(&mut self, options: &[&str]) -> Result<DeviceCode> {
+        // SAFETY: the handle is live. The compiler assumes valid IR, so it is verified first.
+        let bytes = unsafe {
+            ffi::nvvmVerifyProgram(self.raw, options)
+                .and_then(|()| ffi::nvvmCompileProgram(self.raw, options))
+                .and_then(|()| ffi::nvvmGetCompiledResult(self.raw))
+        };
+        let bytes = bytes.map_err(|error| error.with_log(&self.log().unwrap_or_default()))?;
+        let is_binary = bytes.split_last().is_some_and(|(_, text)| text.contains(&0));
+        let kind = if is_binary { CodeKind::LtoIr } else { CodeKind::Ptx };
+        DeviceCode::compiled(kind, &bytes, "add a module first")
+    }
+
+    /// The compiler's errors and warnings.
+    pub fn log(&self) -> Result<String> {
+        // SAFETY: the handle is live, and no other thread can change the log's size.
+        unsafe { ffi::nvvmGetProgramLog(self.raw) }
+    }
+}
