@@ -50,25 +50,27 @@ fn lock() -> MutexGuard<'static, Registry> {
     REGISTRY.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Identifies this thread, even while its thread-locals are being destroyed.
+/// Identifies this thread, even while its thread-locals are being destroyed. Not to be called under
+/// our lock: in a shared object, a thread-local's first use may wait for the system loader's.
 fn this_thread() -> usize {
     thread_local!(static MARK: u8 = const { 0 });
     MARK.with(|mark| ptr::from_ref(mark).addr())
 }
 
 /// Ends this thread's search, also if a user's version function panics.
-struct Searching(&'static Library);
+struct Searching(&'static Library, usize);
 
 impl Drop for Searching {
     fn drop(&mut self) {
-        lock().entry(self.0).searchers.retain(|thread| *thread != this_thread());
+        lock().entry(self.0).searchers.retain(|thread| *thread != self.1);
         FINISHED.notify_all();
     }
 }
 
 pub(crate) fn load(library: &'static Library) -> Result<&'static Loaded> {
+    let thread = this_thread();
     let mut registry = lock();
-    if registry.entry(library).searchers.contains(&this_thread()) {
+    if registry.entry(library).searchers.contains(&thread) {
         let message = format!("{} was called from within its own loading", library.title());
         return Err(Error::new(Some(library), Cause::Invalid(message)));
     }
@@ -86,11 +88,11 @@ pub(crate) fn load(library: &'static Library) -> Result<&'static Loaded> {
     if let Some(failure) = &entry.failure {
         return Err(failure.clone());
     }
-    entry.searchers.push(this_thread());
+    entry.searchers.push(thread);
     let settings = shared.overridden_by(entry.settings.clone());
     drop(registry);
 
-    let _searching = Searching(library);
+    let _searching = Searching(library, thread);
     match search::find(library, settings) {
         Ok(loaded) => Ok(library.loaded.get_or_init(|| loaded)),
         Err(error) => {

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
+use std::path::PathBuf;
 use std::process::{self, Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, thread};
@@ -33,6 +34,7 @@ pub struct Case {
     /// Only the parent process has these.
     preparation: Option<(TempDir, Root)>,
     variables: Vec<(OsString, OsString)>,
+    program: PathBuf,
 }
 
 impl Default for Case {
@@ -51,8 +53,13 @@ impl Case {
             fs::create_dir(root.path(Root::LOADER_PATH)).unwrap();
             (directory, root)
         });
-        Self { index: COUNT.replace(COUNT.get() + 1), preparation, variables: Vec::new() }
-            .path("LD_LIBRARY_PATH", Root::LOADER_PATH)
+        Self {
+            index: COUNT.replace(COUNT.get() + 1),
+            preparation,
+            variables: Vec::new(),
+            program: env::current_exe().unwrap(),
+        }
+        .path("LD_LIBRARY_PATH", Root::LOADER_PATH)
     }
 
     /// Prepares files. This runs in the test's own process, with its whole environment.
@@ -72,6 +79,17 @@ impl Case {
     pub fn real(self, library: &str, label: &str) -> Self {
         let variable = format!("CUDA_API_LIB_{}", library.to_uppercase());
         self.variable(&variable, |_| pinned(library, label))
+    }
+
+    /// Runs the case from a copy of the test binary, at a path below the root.
+    pub fn started_from(mut self, relative: &str) -> Self {
+        if let Some((_, root)) = &self.preparation {
+            // Were we to write it, another thread's fork could keep it open and so unrunnable.
+            let copy = Command::new("cp").arg(&self.program).arg(root.place(relative)).status();
+            assert!(copy.unwrap().success());
+            self.program = root.path(relative);
+        }
+        self
     }
 
     /// Sets a variable.
@@ -123,10 +141,8 @@ impl Case {
 
     fn supervise(&self, root: &Root) -> String {
         let runner = env::var(RUNNER).unwrap_or_default();
-        let mut words = runner
-            .split_whitespace()
-            .map(OsString::from)
-            .chain([env::current_exe().unwrap().into()]);
+        let mut words =
+            runner.split_whitespace().map(OsString::from).chain([self.program.clone().into()]);
         let mut child = Command::new(words.next().unwrap())
             .args(words)
             .args([

@@ -1,6 +1,6 @@
 //! CUPTI and NVTX, which serve profilers.
 
-use super::{EXAMINED, so};
+use super::{EXAMINED, dll, so};
 use crate::{Exports, InstalledVersion, Library, LibraryFile, Version};
 
 const CUPTI_FILES: &[LibraryFile] = &[
@@ -8,10 +8,12 @@ const CUPTI_FILES: &[LibraryFile] = &[
     so("libcupti.so.13", 13),
     so("libcupti.so.12", 12),
     so("libcupti.so.11.8", 11),
+    dll("cupti64_14.dll", 14),
+    dll("cupti64_13.dll", 13),
 ];
 
-/// The profiling tools interface. On Windows, where its file's name changes with every update,
-/// name the file.
+/// The profiling tools interface. On Windows, older releases date its file's name, as in
+/// `cupti64_2024.3.2.dll`: name that file.
 // SAFETY: these are NVIDIA's names for the library.
 pub static CUPTI: Library = unsafe {
     Library::new("cupti", CUPTI_FILES).with_companions(&[LibraryFile::linux("libnvperf_host.so")])
