@@ -44,8 +44,11 @@ impl<'a> Proof<'a> {
         };
 
         let (size, larger) = compare("sizeof", "size");
+        // A released member keeps its form while C's grows. The union shows whether there is room.
+        let may_be_outgrown = route.usage == Use::Overlaid && !label.range.contains(self.release);
         let tolerated = match route.usage {
-            Use::Stored if record.is_union => Some("true".into()),
+            _ if may_be_outgrown => Some("true".into()),
+            Use::Stored | Use::Overlaid if record.is_union => Some("true".into()),
             Use::Passed if !record.carries_version() => None,
             _ => Some(larger),
         };
@@ -69,6 +72,8 @@ impl<'a> Proof<'a> {
                 .covered
                 .iter()
                 .map(|(at, size)| format!(" || ({at} <= {start} && {end} <= {at} + {size})"));
+            let beyond = may_be_outgrown.then(|| format!(" || sizeof({rust}) <= {start}"));
+            let within = within.chain(beyond);
             let fault = format!("`{name}` lacks the field `{}`", member.name);
             self.claim(
                 Claim::new(subject, fault, format!("false{}", within.collect::<String>())),
@@ -117,8 +122,9 @@ impl<'a> Proof<'a> {
                 let c_offset = format!("__builtin_offsetof({c}, {})", member.name);
                 let c_type = format!("decltype((({c}*)0)->{})", member.name);
                 let site = self.site(&c_type, member);
-                let rust =
-                    self.describe(&field.ty, Some(&site), Route { usage: Use::Stored, ..route });
+                let is_overlaid = record.is_union && matches!(field.ty, Type::Item(_));
+                let usage = if is_overlaid { Use::Overlaid } else { Use::Stored };
+                let rust = self.describe(&field.ty, Some(&site), Route { usage, ..route });
                 let anything = field.is_filler().then(|| "true".to_owned());
 
                 let claim = Claim::same_number(

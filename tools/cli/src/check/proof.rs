@@ -41,6 +41,8 @@ type Layout = (Id, String, Option<Id>);
 pub(super) enum Use {
     /// As a field, or in no call: the offsets around it show whether it fits.
     Stored,
+    /// As a member of a union, which may have room for it to grow.
+    Overlaid,
     /// The library may read or write all of it, or an array of it.
     Passed,
 }
@@ -182,6 +184,11 @@ impl<'a> Proof<'a> {
                     "__builtin_constant_p((long long)({c}) == cuda_api::number<({rust})> ? 1 : cuda_api::unknown)"
                 )
             }
+            // A released enum stays unsigned when C's gains a negative value.
+            _ if constant.owner.is_some() => format!(
+                "cuda_api::equal({c}, {rust}) \
+                 || (sizeof({c}) == 4 && cuda_api::equal((unsigned)({c}), {rust}))"
+            ),
             _ => format!("cuda_api::equal({c}, {rust})"),
         };
         self.examined.insert(subject);

@@ -4,6 +4,7 @@
 mod generated;
 
 use std::ffi::{c_int, c_longlong, c_void};
+use std::process::Command;
 
 use cuda_api::{Function, Library, Result, Version};
 
@@ -68,6 +69,23 @@ fn adding_a_release_moves_and_changes_no_existing_item() {
 }
 
 #[test]
+#[ignore = "needs a C++ compiler"]
+fn check_proves_what_later_releases_added_and_needs_room_for_a_member_to_grow() {
+    let project = toy();
+    let check = || {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_cargo-cuda-api"));
+        command.args(["cuda-api", "check", "--header=toy.h"]).arg(fixture("toy/generated"));
+        command.args(["1.0", "1.3", "2.0"].map(|release| format!("--release={release}={release}")));
+        command.current_dir(project.path()).output().unwrap()
+    };
+    assert!(check().status.success());
+    project.write("2.0/toy.h", project.read("2.0/toy.h").replace("retries", "retries, more[8]"));
+    let output = check();
+    let text = [output.stdout, output.stderr].concat();
+    assert_has(&String::from_utf8_lossy(&text), "the size of `toyNode` differs");
+}
+
+#[test]
 fn a_program_written_for_the_first_release_still_compiles() {
     let _: unsafe fn(*mut c_void, c_int) -> Result<()> = toyCopy;
     let _: unsafe fn(*mut toyOptions, toyPlace, toyExtent) -> Result<()> = toyConfigure;
@@ -86,6 +104,7 @@ fn later_forms_are_added_beside_the_released_ones() {
     assert_eq!((size_of::<v1_3::toyProperties>(), size_of::<v1_3::toyWait>()), (8, 8));
     assert_eq!((v1_3::TOY_LIMIT, v1_3::TOY_FAST, toyStatus::TOY_LATE.0), (16, toyMode(5), 2));
     assert_eq!((toyOptions::default().seed, v2::toyPadded::default().extra), (0, 0));
+    assert_eq!(toyStatus::TOY_INVALID.0, u32::MAX, "a released enum keeps its integer type");
     let mut place = toyPlace::default();
     assert_eq!(place.half().addr(), (&raw const place.id).addr());
 }
