@@ -55,7 +55,7 @@ pub(crate) fn find(library: &'static Library, settings: Settings) -> Result<Load
                 Ok(loaded) => return Ok(Loaded { attempts, ..loaded }),
                 Err(reason) => {
                     rejected.push(resolve(&candidate.path).into_os_string());
-                    attempts.push(Attempt::new(candidate.path, origin, reason));
+                    attempts.push(Attempt::of_file(candidate.path, origin, reason));
                 }
             }
         }

@@ -24,15 +24,7 @@ impl NotFound {
 
     /// The first file that was there but would not do.
     fn nearest_miss(&self) -> Option<&Attempt> {
-        // A closed directory or a damaged loader cache says nothing about this library.
-        self.attempts.iter().find(|attempt| {
-            let name = attempt.path().file_name().and_then(|name| name.to_str());
-            *attempt.reason() != Rejection::Absent
-                && (matches!(
-                    attempt.origin(),
-                    Origin::NamedFile | Origin::FileVariable | Origin::Resident
-                ) || name.is_some_and(|name| self.library.file(name).is_some()))
-        })
+        self.attempts.iter().find(|attempt| attempt.is_candidate())
     }
 
     fn advise(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -159,11 +159,22 @@ pub struct Attempt {
     path: PathBuf,
     origin: Origin,
     reason: Rejection,
+    is_candidate: bool,
 }
 
 impl Attempt {
     pub(super) fn new(path: PathBuf, origin: Origin, reason: Rejection) -> Self {
-        Self { path, origin, reason }
+        Self { path, origin, reason, is_candidate: false }
+    }
+
+    pub(super) fn of_file(path: PathBuf, origin: Origin, reason: Rejection) -> Self {
+        Self { is_candidate: reason != Rejection::Absent, path, origin, reason }
+    }
+
+    /// Whether something stood in the library's own place and was rejected. Otherwise nothing was
+    /// there, or the place itself could not be searched.
+    pub fn is_candidate(&self) -> bool {
+        self.is_candidate
     }
 
     /// The file, or the directory that has no such file. `*` stands for any version.

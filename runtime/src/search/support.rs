@@ -9,7 +9,7 @@ use super::candidate::resolve;
 use super::environment::Environment;
 use super::layout::Layout;
 use super::pattern::Pattern;
-use super::{Origin, Rejection, Settings};
+use super::{Rejection, Settings};
 use crate::file::{self, Summary};
 use crate::sys::{self, Handle, Os};
 use crate::{Exports, Library, Version, libraries, registry};
@@ -127,7 +127,7 @@ impl<'a> Support<'a> {
 
 /// Searches for a library that a candidate will ask the loader for, as `name` if that is known.
 ///
-/// If there is none, the loader or the candidate says so in its own way, unless the loader would
+/// If there is none, the loader or the candidate says so in its own way, unless the loader might
 /// come upon a file that is fatal to it.
 pub(super) fn load_dependency(
     library: &'static Library,
@@ -139,7 +139,6 @@ pub(super) fn load_dependency(
     for attempt in error.attempts() {
         let file = attempt.path().file_name().and_then(|file| library.file(file.to_str()?));
         if attempt.reason().is_hazard()
-            && matches!(attempt.origin(), Origin::LibraryPath | Origin::SystemLoader)
             && file.is_some_and(|file| name.is_none_or(|name| file.is(name)))
         {
             let (path, reason) = (attempt.path().to_owned(), Box::new(attempt.reason().clone()));

@@ -1,6 +1,8 @@
 //! `cargo cuda-api`.
 
 mod check;
+#[cfg(feature = "doctor")]
+mod doctor;
 mod import;
 
 use std::process::ExitCode;
@@ -18,6 +20,9 @@ enum Cargo {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Show which CUDA libraries a program would find here, and why
+    #[cfg(feature = "doctor")]
+    Doctor(doctor::Doctor),
     /// Turn C headers into #[cuda_api] declarations
     Import(import::Import),
     /// Prove Rust declarations against C headers with a C++ compiler
@@ -27,6 +32,8 @@ enum Command {
 fn run(cargo: Cargo) -> anyhow::Result<ExitCode> {
     let Cargo::CudaApi(command) = cargo;
     match command {
+        #[cfg(feature = "doctor")]
+        Command::Doctor(doctor) => doctor.run(),
         Command::Import(import) => import.run(),
         Command::Check(check) => check.run(),
     }

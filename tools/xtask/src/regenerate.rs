@@ -59,6 +59,8 @@ impl Regenerate {
         let main = headers.first().context("it lists no header")?;
 
         let mut command = shell::cargo();
+        // Doctor is built from the code that this writes, and must not stand in the way of mending it.
+        command.args(["run", "--quiet", "--package=cargo-cuda-api", "--no-default-features", "--"]);
         command.args(["cuda-api", "import", "--json", "--config"]).arg(&config);
         command.args(self.check.then_some("--check"));
         for (release, include) in releases.iter().filter(|(_, dir)| dir.join(main).exists()) {
