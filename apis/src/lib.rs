@@ -35,6 +35,8 @@ mod shared;
 
 #[doc = include_str!("attribute.md")]
 pub use cuda_api_macros::cuda_api;
+#[doc = include_str!("callback.md")]
+pub use cuda_api_macros::cuda_callback;
 #[doc(inline)]
 pub use cuda_api_runtime::*;
 

@@ -38,6 +38,8 @@ pub enum ErrorKind {
     Io,
     /// An argument or a setting was refused before the library saw it.
     InvalidArgument,
+    /// A callback panicked.
+    Panic,
 }
 
 #[derive(Clone)]
@@ -54,6 +56,7 @@ pub(crate) enum Cause {
     Refused(Refusal),
     Failed(Failure),
     Invalid(String),
+    Panicked(String),
 }
 
 impl Error {
@@ -76,6 +79,11 @@ impl Error {
         self
     }
 
+    pub(crate) fn in_callback(mut self, name: &'static str) -> Self {
+        Arc::make_mut(&mut self.0).function = Some(name);
+        self
+    }
+
     /// Attaches a compiler's or linker's log, unless it is blank.
     #[must_use]
     pub fn with_log(mut self, log: &str) -> Self {
@@ -92,6 +100,7 @@ impl Error {
             Cause::Failed(Failure { source: Source::Status { .. }, .. }) => ErrorKind::Status,
             Cause::Failed(Failure { source: Source::Io(_), .. }) => ErrorKind::Io,
             Cause::Invalid(_) => ErrorKind::InvalidArgument,
+            Cause::Panicked(_) => ErrorKind::Panic,
         }
     }
 
@@ -151,7 +160,7 @@ impl Error {
             Cause::Failed(failure) => {
                 failure.is_unavailable || failure.cause.as_ref().is_some_and(Self::is_unavailable)
             }
-            Cause::Invalid(_) => false,
+            Cause::Invalid(_) | Cause::Panicked(_) => false,
         }
     }
 
@@ -179,6 +188,7 @@ impl Display for Error {
             Cause::Refused(refusal) => (" ", refusal),
             Cause::Failed(failure) => (" failed: ", failure),
             Cause::Invalid(message) => (": ", message),
+            Cause::Panicked(message) => (" panicked: ", message),
         };
         if let Some(function) = function {
             write!(f, "{function}{verb}")?;

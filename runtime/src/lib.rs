@@ -3,6 +3,7 @@
 //! Use it through the `cuda-api` crate, which re-exports all of it.
 
 mod c_enum;
+mod callback;
 mod error;
 mod exports;
 mod failure;
@@ -18,6 +19,7 @@ mod symbol;
 mod sys;
 mod version;
 
+pub use crate::callback::{ErrorSlot, IntoRaw};
 pub use crate::error::{Error, ErrorKind, Result};
 pub use crate::exports::Exports;
 pub use crate::failure::Failure;
@@ -31,13 +33,14 @@ pub use crate::version::{InstalledVersion, ParseVersionError, Version, VersionRa
 /// What expansions call. None of it is public API.
 #[doc(hidden)]
 pub mod __private {
-    pub use std::ffi::CStr;
+    pub use std::ffi::{CStr, c_void};
     pub use std::option::Option;
     pub use std::primitive::{str, u8};
     pub use std::string::String;
     pub use std::vec::Vec;
 
     pub use crate::c_enum::{Repr, name_of, write_value};
+    pub use crate::callback::{clear, guard, require};
     pub use crate::marshal::input::{
         c_string, c_strings, length, non_null, optional_c_string, or_null, pointers,
     };

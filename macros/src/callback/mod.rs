@@ -1,0 +1,114 @@
+//! `#[cuda_callback]`: an `extern "C"` function around a body that returns `Result`.
+
+mod parse;
+
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::{Error, FnArg, ItemFn, Signature};
+
+use self::parse::{Callback, Parameter, is_role};
+use crate::marshal::{local, tuple};
+
+pub(crate) fn expand(args: TokenStream, item: TokenStream) -> TokenStream {
+    let Ok(function) = syn::parse2::<ItemFn>(item.clone()) else {
+        let message = "#[cuda_callback] goes on a function with a body";
+        return Error::new_spanned(item, message).into_compile_error();
+    };
+    match Callback::parse(args, &function) {
+        Ok(callback) => wrap(&function, callback),
+        Err(error) => fallback(function, error),
+    }
+}
+
+fn wrap(function: &ItemFn, callback: Callback<'_>) -> TokenStream {
+    let ItemFn { attrs, vis, sig, block, .. } = function;
+    let Signature { safety, ident, generics, output, .. } = sig;
+    let Callback { krate, on_error, returns, parameters } = callback;
+    let private = quote!(#krate::__private);
+
+    let (mut inputs, mut before) = (Vec::new(), TokenStream::new());
+    let (mut values, mut checks, mut writes) = (Vec::new(), Vec::new(), Vec::new());
+    for parameter in parameters {
+        match parameter {
+            Parameter::Plain(input) => inputs.push(quote!(#input)),
+            Parameter::UserData(name, ty) => {
+                inputs.push(quote!(#name: *mut #private::c_void));
+                before.extend(quote!(let #name: #ty = unsafe { &*#name.cast() };));
+            }
+            Parameter::Out(name, ty) => {
+                // Out of the body's reach, so that a failure cannot leave it half written.
+                let label = name.unraw().to_string();
+                let (out, value) = (local(&format!("__{label}_ptr")), local(&format!("__{label}")));
+                inputs.push(quote!(#out: #ty));
+                let clear = quote_spanned!(ty.span()=> #private::start());
+                before.extend(quote!(unsafe { #private::clear(#out, #clear) };));
+                checks.push(quote!(#private::require(#label, #out)?;));
+                let raw = quote_spanned!(name.span()=> #krate::IntoRaw::into_raw(#value));
+                writes.push(quote!(unsafe { #out.write(#raw) };));
+                values.push(quote!(#value));
+            }
+        }
+    }
+
+    let (arrow, success, failure) = match returns {
+        None => (None, quote!(()), quote!(())),
+        Some(parse::Returns { ty, success, failure }) => {
+            let success = success.map(|success| quote!(const { #success })).unwrap_or_else(|| {
+                let value = local("returned");
+                values.insert(0, quote!(#value));
+                quote_spanned!(ty.span()=> #krate::IntoRaw::<#ty>::into_raw(#value))
+            });
+            (Some(quote!(-> #ty)), success, quote!(const { #failure }))
+        }
+    };
+    let abi = sig.abi.as_ref().map_or_else(|| quote!(extern "C"), |abi| quote!(#abi));
+    let (name, values, bounds) =
+        (ident.unraw().to_string(), tuple(&values), &generics.where_clause);
+    let guard = quote_spanned!(output.span()=> #private::guard);
+    quote! {
+        #[deny(improper_ctypes_definitions)]
+        #(#attrs)*
+        #vis #safety #abi fn #ident #generics(#(#inputs),*) #arrow #bounds {
+            #before
+            #guard(
+                #name,
+                move || #output #block,
+                |#values| {
+                    #(#checks)*
+                    #(#writes)*
+                    #krate::Result::Ok(#success)
+                },
+                #on_error,
+                #failure,
+            )
+        }
+    }
+}
+
+/// Keeps the function, with the error in place of each type that the attribute would have changed.
+/// The compiler accepts any use of such a type in silence, and prints the repeated error once.
+fn fallback(function: ItemFn, error: Error) -> TokenStream {
+    let ItemFn { attrs, vis, sig, block, .. } = function;
+    let Signature { safety, ident, generics, inputs, output, .. } = sig;
+    let (error, bounds) = (error.into_compile_error(), &generics.where_clause);
+    let mut kept = Vec::new();
+    let inputs = Vec::from_iter(inputs.into_iter().map(|input| match input {
+        FnArg::Typed(input) if input.attrs.iter().any(is_role) => {
+            let (pattern, ty) = (input.pat, input.ty);
+            kept.push(ty);
+            quote!(#pattern: #error)
+        }
+        other => quote!(#other),
+    }));
+    quote! {
+        #(#attrs)*
+        #[allow(warnings)]
+        #vis #safety extern "C" fn #ident #generics(#(#inputs),*) -> #error #bounds {
+            #(let _: #kept;)*
+            let _ = || #output #block;
+            #error
+        }
+    }
+}
