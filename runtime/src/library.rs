@@ -148,8 +148,8 @@ impl Library {
         self
     }
 
-    /// Names files that the library opens by itself at run time, so that they are loaded from its
-    /// own installation first. `{major}` and `{minor}` in a name stand for its version. The files
+    /// Names files that the library opens by itself at run time, so that they come from its
+    /// own installation. `{major}` and `{minor}` in a name stand for its version. The files
     /// that it links to need no mention.
     ///
     /// # Safety

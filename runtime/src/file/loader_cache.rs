@@ -26,6 +26,7 @@ pub(crate) fn look_up<'a>(cache: &'a [u8], name: &'a str) -> impl Iterator<Item 
         })
         .filter(|entry| number(entry, 0, 4) == FLAGS)
         .filter_map(move |entry| tail(entry, 8).split(|byte| *byte == 0).next())
+        .filter(|path| path.ends_with(name.as_bytes()))
 }
 
 /// Skips the table in the old format, which glibc wrote first until 2.32.

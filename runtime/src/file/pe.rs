@@ -37,6 +37,8 @@ pub(super) fn inspect(file: &mut Reader) -> Result<Summary, Rejection> {
     while import != 0 {
         let entry = file.read(file_offset(&mappings, import)?, IMPORT_SIZE)?;
         match number(&entry, 12, 4) {
+            // A table that lists nothing has been overwritten with zeros.
+            0 if summary.needed.is_empty() => return Err(Rejection::Damaged),
             0 => break,
             name => summary.needed.push(file.name(file_offset(&mappings, name)?)?),
         }

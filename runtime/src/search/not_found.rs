@@ -37,13 +37,15 @@ impl NotFound {
         let Some(Package { cuda_12, cuda_13 }) = self.library.package else {
             return write!(f, "install it, or set {} to its file", self.library.variable());
         };
+        // The wheels that keep a suffix in CUDA 13 are those of libraries outside the toolkit.
+        match self.major {
+            _ if cuda_13.ends_with("-cu13") => f.write_str("install it from NVIDIA"),
+            Some(major) => write!(f, "install the CUDA {major} toolkit"),
+            None => f.write_str("install the CUDA toolkit"),
+        }?;
         let Some(major) = self.major else {
-            return write!(
-                f,
-                "install the CUDA toolkit, or run `pip install {cuda_13}` (for CUDA 12, {cuda_12})"
-            );
+            return write!(f, ", or run `pip install {cuda_13}` (for CUDA 12, {cuda_12})");
         };
-        write!(f, "install the CUDA {major} toolkit")?;
         // Several libraries have no wheel for CUDA 11. Those with a name of its own there do.
         let has_11 = self.library.files(Os::HOST).any(|file| file.cuda.first.major == 11);
         match (major, cuda_12.strip_suffix("12")) {

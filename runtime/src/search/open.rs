@@ -52,7 +52,7 @@ pub(super) fn open(
     let is_on_path =
         matches!(origin, Origin::Resident | Origin::LibraryPath | Origin::SystemLoader);
     if !(library.is_system && is_on_path) {
-        support.load_companions(library, path, version.gated().first)?;
+        support.load_companions(library, path, &summary, version.gated().first)?;
     }
     Ok(Loaded {
         path: path.clone(),

@@ -140,6 +140,11 @@ pub enum Rejection {
 }
 
 impl Rejection {
+    /// Turns the reason against the file at `path` into one against a library that needs it.
+    pub(super) fn in_dependency(self, path: PathBuf) -> Self {
+        Self::Dependency { path, reason: Box::new(self) }
+    }
+
     /// Whether the system's loader might crash or hang on such a file, where we would not.
     pub(super) fn is_hazard(&self) -> bool {
         matches!(self, Self::Truncated | Self::Damaged | Self::NotAFile)

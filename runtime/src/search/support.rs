@@ -3,6 +3,7 @@
 //! The loader takes a dependency from wherever it first finds the name, which may be another
 //! release. It prefers a copy that is already loaded, so we load the right one first.
 
+use std::env;
 use std::path::{Path, PathBuf};
 
 use super::candidate::resolve;
@@ -63,20 +64,26 @@ impl<'a> Support<'a> {
         })
     }
 
-    /// Loads the files that `library`, at `path`, will open by itself.
+    /// Sees to it that `library`, at `path`, gets its own copies of the files that it opens by name.
     pub(super) fn load_companions(
         &mut self,
         library: &Library,
         path: &Path,
+        summary: &Summary,
         version: Version,
     ) -> Result<(), Rejection> {
         for companion in library.companions.iter().filter(|companion| companion.os == Os::HOST) {
             let name = companion.name.replace("{major}", &version.major.to_string());
             let name = name.replace("{minor}", &version.minor.to_string());
             let owner = libraries::owner_of(&name);
-            if self.is_new(&name)
-                && let Some(sibling) = sibling(&name, owner, path)
+            let Some(sibling) = sibling(&name, owner, path).filter(|_| self.is_new(&name)) else {
+                continue;
+            };
+            if owner.is_none() && sibling.parent() == path.parent() && looks_beside(summary, &name)
             {
+                // Loading takes milliseconds, and can wait until the library wants it.
+                file::inspect(&sibling).map_err(|reason| reason.in_dependency(sibling))?;
+            } else {
                 self.supply(&name, owner, sibling)?;
             }
         }
@@ -112,9 +119,7 @@ impl<'a> Support<'a> {
             return Ok(());
         }
         let loaded = file::inspect(&path).and_then(|summary| self.load(&path, &summary));
-        self.handles.push(
-            loaded.map_err(|reason| Rejection::Dependency { path, reason: Box::new(reason) })?,
-        );
+        self.handles.push(loaded.map_err(|reason| reason.in_dependency(path))?);
         Ok(())
     }
 
@@ -123,6 +128,14 @@ impl<'a> Support<'a> {
         registry::has_file(library)
             || Environment::capture(self.settings).path(&library.variable()).is_some()
     }
+}
+
+/// Whether the loader, when a library asks it for `name`, will take the file beside that library.
+fn looks_beside(summary: &Summary, name: &str) -> bool {
+    let first = summary.run_path.as_ref().and_then(|path| path.split(|byte| *byte == b':').next());
+    // The loader obeys this variable also where the search does not.
+    let earlier = env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
+    first == Some(b"$ORIGIN") && !env::split_paths(&earlier).any(|entry| entry.join(name).exists())
 }
 
 /// Searches for a library that a candidate will ask the loader for, as `name` if that is known.
@@ -141,8 +154,7 @@ pub(super) fn load_dependency(
         if attempt.reason().is_hazard()
             && file.is_some_and(|file| name.is_none_or(|name| file.is(name)))
         {
-            let (path, reason) = (attempt.path().to_owned(), Box::new(attempt.reason().clone()));
-            return Err(Rejection::Dependency { path, reason });
+            return Err(attempt.reason().clone().in_dependency(attempt.path().to_owned()));
         }
     }
     Ok(())

@@ -200,6 +200,29 @@ fn a_companion_comes_from_beside_its_library() {
 }
 
 #[test]
+fn a_companion_that_its_library_would_find_is_checked_and_left_to_it() {
+    const BUILTINS: &str = "libnvrtc-builtins.so.12.4";
+    let beside = format!("app/{BUILTINS}");
+    let machine = || {
+        Case::new().path("CUDA_API_PATH", "app").prepare(|root| {
+            let run_path = "-Wl,--enable-new-dtags,-rpath,$ORIGIN".as_ref();
+            root.fake_with("app/libnvrtc.so.12", &(nvrtc(12, 4) + &opening(BUILTINS)), &[run_path]);
+            root.fake(&beside, "int answer = 2;");
+        })
+    };
+    machine().run(|_| {
+        assert!(NVRTC.load().is_ok() && !is_mapped(&beside));
+        assert_eq!(call(&NVRTC, "ask"), 2);
+    });
+    // The loader's path outranks a run path.
+    machine().fake(BUILTINS, "int answer = 1;").run(|_| assert_eq!(call(&NVRTC, "ask"), 2));
+    machine().prepare(|root| cut(&root.path(&beside))).run(|root| {
+        let found = unmet(reason(&NVRTC, root.path("app/libnvrtc.so.12")));
+        assert_eq!(found, (root.path(&beside), Rejection::Truncated));
+    });
+}
+
+#[test]
 fn a_damaged_companion_rejects_the_installation_which_is_closed_again() {
     Case::new()
         .path("CUDA_API_PATH", "app")

@@ -41,6 +41,7 @@ fn the_advice_names_the_package_for_the_pinned_major() {
         (&NVRTC, "11", "CUDA 11 toolkit, or run `pip install nvidia-cuda-nvrtc-cu11`"),
         (&NVRTC, "12", "CUDA 12 toolkit, or run `pip install nvidia-cuda-nvrtc-cu12`"),
         (&NVRTC, "13", "CUDA 13 toolkit, or run `pip install nvidia-cuda-nvrtc`"),
+        (&libraries::NCCL, "13", "; install it from NVIDIA, or run `pip install nvidia-nccl-cu13`"),
         (&CUFILE, "11", "install the CUDA 11 toolkit"),
     ] {
         Case::new().env("CUDA_API_VERSION", pinned).run(|_| {

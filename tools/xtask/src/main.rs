@@ -1,6 +1,7 @@
 //! Development tasks: `cargo xtask --help`.
 
 mod coverage;
+mod cross;
 mod fetch;
 mod prove;
 mod regenerate;
@@ -12,6 +13,8 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Run the search on aarch64 and Windows under emulation, and compile for macOS
+    Cross(cross::Cross),
     /// Download pinned NVIDIA packages into the cache, and print where they are
     Fetch(fetch::Fetch),
     /// Fill in the empty hashes of tools/pins/pins.toml, then regenerate and prove
@@ -24,6 +27,7 @@ enum Task {
 
 fn run(task: Task) -> Result<()> {
     match task {
+        Task::Cross(cross) => cross.run(),
         Task::Fetch(fetch) => fetch.run(),
         Task::Pin => fetch::pin(),
         Task::Prove(prove) => prove.run(),
