@@ -94,12 +94,6 @@ fn wrapper(declaration: &Declaration, krate: &TokenStream) -> TokenStream {
     let unsafety = (!declaration.is_safe).then(|| quote!(unsafe));
     let marshal = Marshal::new(declaration, krate);
     let (output, call) = call(declaration, &marshal, krate);
-    // Spanned as the status, so that a type which is none gives one error and not two.
-    let span = declaration.status.as_ref().map_or_else(Span::call_site, Spanned::span);
-    let result = match declaration.krate {
-        Some(_) => quote!(#krate::Result<#output>),
-        None => quote_spanned!(span=> ::cuda_api::Result<#output>),
-    };
     let Marshal { inputs, before, .. } = &marshal;
     let function = local("__function");
     quote! {
@@ -109,7 +103,7 @@ fn wrapper(declaration: &Declaration, krate: &TokenStream) -> TokenStream {
         #(#shared_attrs)*
         #[allow(non_snake_case, clippy::all, clippy::pedantic)]
         #[inline]
-        #vis #unsafety fn #ident(#(#inputs),*) -> #result {
+        #vis #unsafety fn #ident(#(#inputs),*) -> #krate::Result<#output> {
             #before
             let #function = <#ident as #krate::Function>::resolve()?;
             #call
@@ -150,11 +144,13 @@ fn call(
     if let Some(ty) = declaration.output.as_ref().filter(|ty| !same_tokens(ty, status)) {
         call = quote!(<#ty as #krate::__private::Returns<#status>>::status(#call));
     }
+    // Spanned as the status, so that a type which is none gives one error and not two.
+    let as_status = quote_spanned!(status.span()=> <#status as #krate::Status>);
     let accept = &declaration.accept;
     let outcome = quote!(#krate::__private::accept(#symbol, #call, &[#(<#status>::#accept),*]));
-    let checked = quote!(<#status as #krate::Status>::__check(#call, #symbol));
+    let checked = quote!(#as_status::__check(#call, #symbol));
     let output = match types.as_slice() {
-        [] => quote!(<#status as #krate::Status>::Output),
+        [] => quote_spanned!(status.span()=> #as_status::Output),
         types => tuple(types),
     };
     let values = tuple(&values);

@@ -134,17 +134,20 @@ impl Symbol {
     /// If the library or the function is missing, or the library's version does not fit.
     #[inline]
     pub fn address(&'static self) -> Result<NonNull<c_void>> {
-        // Acquire, so that the library's initialisation is visible wherever its address is.
-        match NonNull::new(self.address.load(Ordering::Acquire)) {
-            Some(address) => Ok(address),
-            None => self.look_up(),
+        // As a loop, the warm path never merges with a `Result`, and stays a load and a test.
+        loop {
+            // Acquire, so that the library's initialisation is visible wherever its address is.
+            match NonNull::new(self.address.load(Ordering::Acquire)) {
+                Some(address) => return Ok(address),
+                None => self.look_up()?,
+            }
         }
     }
 
     /// Threads that race here find the same address, so none has to wait for another.
     #[cold]
     #[inline(never)]
-    fn look_up(&'static self) -> Result<NonNull<c_void>> {
+    fn look_up(&'static self) -> Result<()> {
         let loaded = self.library.load().map_err(|error| error.in_call(self))?;
         let mut names = iter::once(&self.name).chain(self.alternatives);
         let address = names.find_map(|name| loaded.exports().address(name));
@@ -153,7 +156,7 @@ impl Symbol {
             Error::new(None, Cause::Refused(refusal)).in_call(self)
         })?;
         self.address.store(address.as_ptr(), Ordering::Release);
-        Ok(address)
+        Ok(())
     }
 
     fn admit<T>(&self, installed: VersionRange, export: Option<T>) -> Result<T, Reason> {
