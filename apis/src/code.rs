@@ -22,12 +22,15 @@ pub enum CodeKind {
 ///
 /// NVIDIA's libraries trust the offsets inside binary code. This type stands for that trust: the
 /// compilers return it, PTX text makes it safely, and any other bytes need `unsafe`.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone)]
 pub struct DeviceCode {
     kind: CodeKind,
     /// Aligned as binary headers need, and followed by the NUL that text needs.
     words: Box<[u64]>,
     len: usize,
+    /// False for text that nothing has parsed or vouched for.
+    #[cfg_attr(not(feature = "nvjitlink"), expect(dead_code))]
+    pub(crate) is_well_formed: bool,
 }
 
 impl DeviceCode {
@@ -43,7 +46,7 @@ impl DeviceCode {
                 "this is not PTX, which begins with a directive or a comment and holds no NUL",
             ));
         }
-        Ok(Self::copy(CodeKind::Ptx, text.as_bytes()))
+        Ok(Self { is_well_formed: false, ..Self::copy(CodeKind::Ptx, text.as_bytes()) })
     }
 
     /// Code from elsewhere, such as a file that `nvcc` wrote or a cache of [`as_bytes`](Self::as_bytes).
@@ -59,7 +62,7 @@ impl DeviceCode {
         let mut words = vec![0_u64; bytes.len() / 8 + 1].into_boxed_slice();
         // SAFETY: `words` is newly allocated, and longer than `bytes`.
         unsafe { bytes.as_ptr().copy_to_nonoverlapping(words.as_mut_ptr().cast(), bytes.len()) };
-        Self { kind, words, len: bytes.len() }
+        Self { kind, words, len: bytes.len(), is_well_formed: true }
     }
 
     /// Wraps what a compiler returned. It gives nothing when its options asked for another form,
@@ -100,6 +103,14 @@ impl DeviceCode {
         if self.kind == CodeKind::Ptx { self.with_nul() } else { self.as_bytes() }
     }
 }
+
+impl PartialEq for DeviceCode {
+    fn eq(&self, other: &Self) -> bool {
+        (self.kind, self.as_bytes()) == (other.kind, other.as_bytes())
+    }
+}
+
+impl Eq for DeviceCode {}
 
 impl fmt::Debug for DeviceCode {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

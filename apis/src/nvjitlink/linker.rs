@@ -6,7 +6,8 @@ use super::{
     ffi, nvJitLinkComplete, nvJitLinkDestroy, nvJitLinkHandle, nvJitLinkInputType as Input,
 };
 use crate::handle::owns_handle;
-use crate::{CodeKind, DeviceCode, Error, Result};
+use crate::libraries::NVJITLINK;
+use crate::{CodeKind, DeviceCode, Error, Result, Version};
 
 /// Links PTX, cubins, fat binaries and LTO-IR. Each error carries the linker's log.
 ///
@@ -35,8 +36,17 @@ impl Linker {
         }
     }
 
-    /// Adds an input that the log calls `name`.
+    /// Adds an input that the log calls `name`. If this fails, the link goes on without it.
+    ///
+    /// nvJitLink 12.0 crashes on malformed PTX, so there [`DeviceCode::from_ptx`] is refused.
     pub fn add(&mut self, code: &DeviceCode, name: &str) -> Result<()> {
+        if !code.is_well_formed
+            && NVJITLINK.load()?.version().cuda_release().contains(Version::new(12, 0))
+        {
+            return Err(Error::invalid_argument(
+                "nvJitLink 12.0 crashes on malformed PTX: vouch for the text with `DeviceCode::from_bytes`",
+            ));
+        }
         let kind = match code.kind() {
             CodeKind::Ptx => Input::NVJITLINK_INPUT_PTX,
             CodeKind::Cubin => Input::NVJITLINK_INPUT_CUBIN,
