@@ -1,0 +1,6 @@
+use cuda_api::{cuda_api, driver::CUresult};
+
+#[cuda_api(lib = "driver", status = CUresult, accept(CUDA_ERROR_NOT_REDY))]
+pub unsafe extern "C" fn cuInit(flags: u32) -> CUresult;
+
+fn main() {}

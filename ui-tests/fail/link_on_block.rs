@@ -1,0 +1,9 @@
+use cuda_api::{cuda_api, driver::CUresult};
+
+#[cuda_api(lib = "driver", status = CUresult)]
+#[link(name = "cuda")]
+unsafe extern "C" {
+    fn cuInit(flags: u32) -> CUresult;
+}
+
+fn main() {}

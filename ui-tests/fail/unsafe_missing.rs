@@ -1,0 +1,6 @@
+use cuda_api::{cuda_api, driver::CUresult};
+
+#[cuda_api(lib = "driver", status = CUresult)]
+pub extern "C" fn cuCtxSynchronize() -> CUresult;
+
+fn main() {}

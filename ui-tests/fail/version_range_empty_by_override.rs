@@ -1,0 +1,9 @@
+use cuda_api::{cuda_api, driver::CUresult};
+
+#[cuda_api(lib = "driver", status = CUresult, min_version = "12.2")]
+unsafe extern "C" {
+    #[cuda_api(max_version = "11")]
+    fn cuInit(flags: u32) -> CUresult;
+}
+
+fn main() {}
