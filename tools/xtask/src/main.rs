@@ -1,5 +1,6 @@
 //! Development tasks: `cargo xtask --help`.
 
+mod bundle;
 mod coverage;
 mod cross;
 mod fetch;
@@ -17,6 +18,8 @@ enum Task {
     Cross(cross::Cross),
     /// Download pinned NVIDIA packages into the cache, and print where they are
     Fetch(fetch::Fetch),
+    /// Write target/gpu-bundle, which tests the workspace on a GPU machine without Rust
+    GpuBundle,
     /// Fill in the empty hashes of tools/pins/pins.toml, then regenerate and prove
     Pin,
     /// Check every generated declaration against every pinned release, on three targets
@@ -29,6 +32,7 @@ fn run(task: Task) -> Result<()> {
     match task {
         Task::Cross(cross) => cross.run(),
         Task::Fetch(fetch) => fetch.run(),
+        Task::GpuBundle => bundle::write(),
         Task::Pin => fetch::pin(),
         Task::Prove(prove) => prove.run(),
         Task::Regenerate(regenerate) => regenerate.run(),

@@ -1,0 +1,67 @@
+#!/usr/bin/env bash
+# Runs cuda-api's GPU tests and examples on a machine with a GPU and no Rust.
+#   run.sh            every test and example, each in a process of its own
+#   run.sh speed      the benchmark beside C and cudarc
+#   run.sh sanitize   the examples under compute-sanitizer
+set -u
+cd "$(dirname "$0")" || exit 1
+bundle=$PWD
+passed=0 failed=0
+
+# check NAME COMMAND...
+check() {
+    local name=$1 output status
+    shift
+    output=$(timeout 300 "$@" 2>&1)
+    status=$?
+    if [ $status = 0 ]; then
+        passed=$((passed + 1))
+        echo "pass  $name"
+    else
+        failed=$((failed + 1))
+        echo "FAIL  $name (exit status $status)"
+    fi
+    grep -vE '^(running 1 test|test result: ok.*|\.?)$' <<<"$output" | sed 's/^/      /'
+}
+
+# Older cuFile refuses every file on a machine without udev's data, so a newer one comes along.
+export CUDA_API_LIB_CUFILE=${CUDA_API_LIB_CUFILE:-$bundle/lib/libcufile.so.0}
+export CUFILE_LOGFILE_PATH=${CUFILE_LOGFILE_PATH:-/dev/null}
+[ -e /proc/modules ] || export LD_PRELOAD=$bundle/lib/proc_modules.so
+
+sample=$(mktemp -p /dev/shm) || exit 1
+trap 'rm -f "$sample"' EXIT
+head -c 5000000 /dev/urandom >"$sample"
+
+# examples [WRAPPER...]
+examples() {
+    check "example demo" "$@" bin/demo
+    check "example saxpy" "$@" bin/saxpy
+    check "example read_file" "$@" bin/read_file "$sample"
+    check "example fallback" bash -o pipefail -c '"$@" | grep -E "^(GPU:|=====)"' - "$@" bin/fallback
+}
+
+case ${1:-tests} in
+tests)
+    tests=$(bin/gpu --list --ignored | sed -n 's/: test$//p')
+    [ -n "$tests" ] || check "listing the tests" false
+    for test in $tests; do
+        check "$test" bin/gpu --ignored --exact --nocapture --quiet "$test"
+    done
+    for cudart in lib/libcudart.so.*; do
+        check "cudaDeviceProp of ${cudart#lib/}" env CUDA_API_LIB_CUDART="$bundle/$cudart" \
+            bin/gpu --ignored --nocapture --quiet device_properties
+    done
+    examples
+    check "example monitor" bin/monitor
+    ;;
+speed) check speed env CUDA_API_PATH="$bundle/lib" bin/gpu_speed --bench ;;
+sanitize) examples compute-sanitizer --leak-check full --error-exitcode 1 ;;
+*)
+    echo "usage: run.sh [speed | sanitize]" >&2
+    exit 2
+    ;;
+esac
+
+echo "$passed passed, $failed failed"
+[ $failed = 0 ]

@@ -1,0 +1,103 @@
+use std::ffi::c_uint;
+use std::fs;
+
+use cuda_api::cuda_api;
+use cuda_api::cufile::{
+    Batch, CUfileError, Driver, File, Registered, Request, cuFileStreamDeregister,
+};
+use cuda_api::driver::{CUstream, Context, DeviceBuffer, Stream};
+use tempfile::NamedTempFile;
+
+use crate::context;
+
+#[rustfmt::skip]
+#[cuda_api(lib="cufile", status=CUfileError, min_version="12.2")]
+unsafe extern "C" fn cuFileStreamRegister(stream: CUstream, flags: c_uint) -> CUfileError;
+
+const SIZE: usize = 3 << 20;
+
+/// A registered file in memory, which cuFile takes on any machine, and its bytes.
+fn sample() -> (Context, Driver, File, NamedTempFile, Vec<u8>) {
+    let bytes = Vec::from_iter((0..SIZE).map(|i| (i % 251) as u8));
+    let (context, temporary) = (context(), NamedTempFile::new_in("/dev/shm").unwrap());
+    fs::write(&temporary, &bytes).unwrap();
+    let driver = Driver::open().unwrap();
+    let file = File::register(&driver, temporary.reopen().unwrap()).unwrap();
+    (context, driver, file, temporary, bytes)
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_file_goes_into_device_memory_and_back() {
+    let (context, driver, file, temporary, bytes) = sample();
+    let mut buffer =
+        Registered::new(&driver, DeviceBuffer::<u8>::zeroed(&context, SIZE + 100).unwrap())
+            .unwrap();
+    assert_eq!(file.read_at(&mut buffer, .., 0).unwrap(), SIZE);
+    assert!(buffer.to_vec().unwrap()[..SIZE] == bytes);
+    std::thread::scope(|scope| {
+        scope.spawn(|| file.write_at(&buffer, 7..107, SIZE as u64)).join().unwrap().unwrap()
+    });
+    assert_eq!(fs::read(&temporary).unwrap()[SIZE..], bytes[7..107]);
+
+    let (properties, bar) =
+        (driver.properties().unwrap(), driver.bar_size(context.device().unwrap()).unwrap());
+    println!("{properties:?}, BAR of {} MiB", bar >> 20);
+    assert!(
+        properties.max_batch_len > 0 && properties.max_direct_io_size >= 4096 && bar >= 1 << 20
+    );
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_registered_stream_reads_and_writes() {
+    let (context, _driver, file, temporary, bytes) = sample();
+    let stream = Stream::new(&context).unwrap();
+    // SAFETY: the stream is live.
+    unsafe { cuFileStreamRegister(stream.as_raw(), 0) }.unwrap();
+    let buffer = DeviceBuffer::<u8>::zeroed(&context, 8192).unwrap();
+    let read =
+        Request::read(&file, buffer, .., 4096).unwrap().queue(&stream).unwrap().wait().unwrap();
+    assert_eq!(
+        (read.result.unwrap(), &read.buffer.to_vec().unwrap()[..]),
+        (8192, &bytes[4096..12288])
+    );
+    let written =
+        Request::write(&file, read.buffer, .., 0).unwrap().queue(&stream).unwrap().wait().unwrap();
+    assert_eq!(
+        (written.result.unwrap(), &fs::read(&temporary).unwrap()[..8192]),
+        (8192, &bytes[4096..12288])
+    );
+    // SAFETY: the stream is live, and idle.
+    unsafe { cuFileStreamDeregister(stream.as_raw()) }.unwrap();
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_batch_reads() {
+    let (context, _driver, file, _temporary, bytes) = sample();
+    let request = |index: u64| {
+        Request::read(&file, DeviceBuffer::<u8>::zeroed(&context, 4096).unwrap(), .., index * 4096)
+            .unwrap()
+    };
+    let completed = Batch::submit((0..4).map(request).collect()).unwrap().wait().unwrap();
+    assert_eq!(completed.len(), 4);
+    for (completed, expected) in completed.into_iter().zip(bytes.chunks(4096)) {
+        assert_eq!(
+            (completed.result.unwrap(), &completed.buffer.to_vec().unwrap()[..]),
+            (4096, expected)
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn the_driver_opens_again_after_it_closed() {
+    for _ in 0..2 {
+        let (context, _driver, file, _temporary, _bytes) = sample();
+        assert_eq!(
+            file.read_at(&mut DeviceBuffer::<u8>::zeroed(&context, 10).unwrap(), .., 0).unwrap(),
+            10
+        );
+    }
+}

@@ -1,0 +1,32 @@
+//! Tests that need a GPU. `cargo xtask gpu-bundle` packs them for a machine without Rust, where
+//! each runs in a process of its own.
+
+#[cfg(unix)]
+mod cufile;
+mod driver;
+mod gates;
+mod nvml;
+
+use cuda_api::DeviceCode;
+use cuda_api::driver::{Context, Device, Kernel, Module};
+use cuda_api::nvrtc::Program;
+
+fn context() -> Context {
+    Context::primary(Device::get(0).unwrap()).unwrap()
+}
+
+/// The GPU's architecture, as in `90`.
+fn architecture() -> String {
+    Device::get(0).unwrap().compute_capability().unwrap().to_string().replace('.', "")
+}
+
+fn compile(source: &str, options: &[&str]) -> Program {
+    let mut program = Program::new(source, "test.cu").unwrap();
+    program.compile(&[&[&*format!("-arch=sm_{}", architecture())], options].concat()).unwrap();
+    program
+}
+
+/// The kernel called `run`.
+fn load(context: &Context, code: &DeviceCode) -> Kernel {
+    Module::load(context, code).unwrap().kernel("run").unwrap()
+}
