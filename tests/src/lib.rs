@@ -1,8 +1,11 @@
 //! What the tests share: a process of its own for each case, and fake libraries.
 
+mod allocations;
 mod case;
+pub mod fakes;
 mod root;
 
+pub use crate::allocations::CountingAllocator;
 pub use crate::case::Case;
 pub use crate::root::Root;
 

@@ -19,7 +19,8 @@ impl Root {
     /// The directory that a case's `LD_LIBRARY_PATH` names.
     pub const LOADER_PATH: &str = "loader-path";
 
-    pub(crate) fn new(path: PathBuf) -> Self {
+    /// A root at the absolute `path`.
+    pub fn new(path: PathBuf) -> Self {
         Self(path)
     }
 

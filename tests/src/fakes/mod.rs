@@ -1,0 +1,16 @@
+//! C sources that several tests build on.
+
+use cuda_api::Library;
+
+/// A driver whose device memory is the host's, and which can be made to fail.
+pub const DRIVER: &str = include_str!("driver.c");
+
+/// To be preloaded: it lets cuFile open on a kernel that has no `/proc/modules`.
+pub const PROC_MODULES: &str = include_str!("proc_modules.c");
+
+/// The `int` that a loaded fake exports as `name`, through which a test steers or watches it.
+pub fn knob(library: &'static Library, name: &str) -> &'static std::sync::atomic::AtomicI32 {
+    let address = library.load().unwrap().exports().address(name).unwrap();
+    // SAFETY: the fake defines an `int` of this name, and is never unloaded.
+    unsafe { address.cast().as_ref() }
+}

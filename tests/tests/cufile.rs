@@ -1,0 +1,183 @@
+//! cuFile's Rust API: real transfers on the host, and faults from a fake.
+#![cfg(unix)]
+
+use std::fs;
+use std::sync::atomic::Ordering::SeqCst;
+
+use cuda_api::cufile::{self, Batch, Driver, File, Registered, Request};
+use cuda_api::driver::{Context, Device, Stream};
+use cuda_api::{ErrorKind, libraries};
+use cuda_api_tests::{Case, fakes};
+
+#[test]
+fn real_cufile_reads_and_writes_host_memory() {
+    for (release, version) in [("13.1", "1.16"), ("13.5", "1.20")] {
+        Case::new()
+            .real("cufile", release)
+            .variable("LD_PRELOAD", |root| root.fake("shim.so", fakes::PROC_MODULES))
+            .run(|_| {
+                // Without udev's data, cuFile takes only files in memory.
+                let temporary = tempfile::NamedTempFile::new_in("/dev/shm").unwrap();
+                assert_eq!(cufile::version().unwrap().to_string(), version);
+                let driver = Driver::open().unwrap();
+                let file = File::register(&driver, temporary.reopen().unwrap()).unwrap();
+
+                let words: Vec<u32> = (0..300_000).collect();
+                file.write_at(&words, 4.., 8).unwrap();
+                let bytes = fs::read(temporary.path()).unwrap();
+                assert_eq!(
+                    (bytes.len(), &bytes[8..16]),
+                    (1_200_004, &[1, 0, 0, 0, 2, 0, 0, 0][..])
+                );
+
+                let mut back = Registered::new(&driver, vec![0_u32; 400_000]).unwrap();
+                assert_eq!(file.read_at(&mut back, 4.., 8).unwrap(), 1_199_996);
+                assert_eq!(back.into_inner()[..300_000], words);
+                assert_eq!(file.read_at(&mut [0_u8; 8][..], .., 1 << 30).unwrap(), 0);
+
+                let read_only =
+                    File::register(&driver, fs::File::open(temporary.path()).unwrap()).unwrap();
+                let error = read_only.write_at(&words, .., 0).unwrap_err();
+                assert_eq!(
+                    error.to_string(),
+                    "cuFileWrite failed: CU_FILE_INVALID_FILE_OPEN_FLAG (5019)"
+                );
+            });
+    }
+}
+
+/// A file of 100 bytes, each its own offset, that moves at most 7 at a time.
+const FAKE: &str = "
+    typedef struct { int own, cuda; } Pair;
+    int opened, registered, interruptions, lie, status_error;
+    Pair cuFileDriverOpen() { opened++; return (Pair){0}; }
+    Pair cuFileDriverClose_v2() { opened--; return (Pair){0}; }
+    Pair cuFileHandleRegister() { registered++; return (Pair){0}; }
+    void cuFileHandleDeregister() { registered--; }
+
+    static long transfer(char *to, long size, long offset, long limit) {
+        if (offset >= 1000) return offset == 1000 ? -1 : -offset;
+        long count = 0;
+        for (; count < size && count < limit && offset + count < 100; count++) if (to) to[count] = offset + count;
+        return count + lie;
+    }
+    long cuFileRead(void *file, char *base, long size, long offset, long skip) {
+        if (interruptions) { interruptions--; errno = EINTR; return -1; }
+        return transfer(base + skip, size, offset, 7);
+    }
+    long cuFileWrite(void *file, char *base, long size, long offset, long skip) { return transfer(0, size, offset, 7); }
+    Pair cuFileReadAsync(void *file, char *base, long *size, long *offset, long *skip, long *status, void *stream) {
+        *status = transfer(base + *skip, *size, *offset, 100);
+        return (Pair){0};
+    }
+
+    // A batch ends one request per question, the last one first.
+    struct Request { int mode; char *base; long offset, skip, size; void *file; int opcode; void *cookie; } *requests;
+    struct Event { void *cookie; int state; long status; };
+    static int left;
+    Pair cuFileBatchIOSetUp(long *batch) { *batch = 1; registered++; return (Pair){0}; }
+    void cuFileBatchIODestroy() { if (left) abort(); registered--; }
+    Pair cuFileBatchIOSubmit(void *batch, int count, void *all) { requests = all; left = count; return (Pair){0}; }
+    Pair cuFileBatchIOGetStatus(void *batch, int least, int *count, struct Event *event) {
+        if (status_error) return (Pair){status_error};
+        struct Request *r = &requests[--left];
+        long status = transfer(r->base + r->skip, r->size, r->offset, 100);
+        *event = (struct Event){r->cookie, status < 0 ? 0x40 : 0x10, status};
+        *count = 1;
+        return (Pair){0};
+    }";
+
+fn set(name: &str, value: i32) {
+    fakes::knob(&libraries::CUFILE, name).store(value, SeqCst);
+}
+
+/// Runs `body` on the fake's file, and checks what stayed open and registered.
+fn leaking(expected: [i32; 2], body: impl FnOnce(File)) {
+    Case::new().fake("libcufile.so.0", FAKE).fake("libcuda.so.1", fakes::DRIVER).run(|_| {
+        let file = File::register(&Driver::open().unwrap(), tempfile::tempfile().unwrap()).unwrap();
+        drop(Driver::open().unwrap());
+        let state = || {
+            ["opened", "registered"].map(|name| fakes::knob(&libraries::CUFILE, name).load(SeqCst))
+        };
+        assert_eq!(state(), [1, 1]);
+        body(file);
+        assert_eq!(state(), expected);
+    });
+}
+
+#[test]
+fn short_and_interrupted_transfers_are_finished() {
+    leaking([0, 0], |file| {
+        let mut buffer = vec![0_u8; 40];
+        set("interruptions", 2);
+        assert_eq!(file.read_at(&mut buffer, 10..=29, 50).unwrap(), 20);
+        assert_eq!(buffer, Vec::from_iter([0; 10].into_iter().chain(50..70).chain([0; 10])));
+        assert_eq!(file.read_at(&mut buffer, .., 90).unwrap(), 10);
+        file.write_at(&buffer, .., 0).unwrap();
+        assert_eq!(
+            file.write_at(&buffer, .., 90).unwrap_err().to_string(),
+            "cuFileWrite failed: the file took only 10 of 40 bytes"
+        );
+    });
+}
+
+#[test]
+fn nothing_leads_outside_the_buffer() {
+    leaking([0, 0], |file| {
+        let mut buffer = vec![0_u16; 4];
+        assert_eq!(
+            file.read_at(&mut buffer, ..9, 0).unwrap_err().to_string(),
+            "bytes 0..9 are not within a buffer of 8"
+        );
+        assert_eq!(
+            file.read_at(&mut buffer, 9.., 0).unwrap_err().kind(),
+            ErrorKind::InvalidArgument
+        );
+        assert_eq!(
+            file.read_at(&mut buffer, .., i64::MAX as u64).unwrap_err().kind(),
+            ErrorKind::InvalidArgument
+        );
+        set("lie", 5);
+        assert_eq!(
+            file.read_at(&mut buffer, .., 0).unwrap_err().to_string(),
+            "cuFileRead failed: cuFile reports 12 of 8 bytes"
+        );
+    });
+}
+
+fn requests(file: &File) -> Vec<Request<Vec<u8>>> {
+    [98, 5027, 1000].map(|offset| Request::read(file, vec![0; 3], .., offset).unwrap()).into()
+}
+
+fn check_deferred(completed: Vec<cufile::Completed<Vec<u8>>>) {
+    assert_eq!(
+        (&completed[0].buffer[..], completed[0].result.clone().unwrap()),
+        (&[98, 99, 0][..], 2)
+    );
+    assert_eq!(completed[1].result.clone().unwrap_err().code(), Some(5027));
+    assert_eq!(completed[2].result.clone().unwrap_err().kind(), ErrorKind::Io);
+}
+
+#[test]
+fn deferred_statuses_are_decoded() {
+    leaking([0, 0], |file| {
+        let stream = Stream::new(&Context::primary(Device::get(0).unwrap()).unwrap()).unwrap();
+        check_deferred(
+            requests(&file)
+                .into_iter()
+                .map(|request| request.queue(&stream).unwrap().wait().unwrap())
+                .collect(),
+        );
+        check_deferred(Batch::submit(requests(&file)).unwrap().wait().unwrap());
+        drop(Batch::submit(requests(&file)));
+        assert!(Batch::<Vec<u8>>::submit(Vec::new()).unwrap().wait().unwrap().is_empty());
+    });
+}
+
+#[test]
+fn a_failed_wait_releases_nothing() {
+    leaking([1, 2], |file| {
+        set("status_error", 5030);
+        assert_eq!(Batch::submit(requests(&file)).unwrap().wait().unwrap_err().code(), Some(5030));
+    });
+}

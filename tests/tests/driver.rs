@@ -1,0 +1,229 @@
+//! The driver's Rust API under faults that a real GPU does not give on demand.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
+use std::time::Duration;
+use std::{mem, ptr, thread};
+
+use cuda_api::driver::{
+    Context, Device, DeviceBuffer, Event, Graph, KernelArg, LaunchConfig, Module, PinnedBuffer,
+    Stream, cuCtxGetCurrent,
+};
+use cuda_api::{DeviceCode, Error, ErrorKind, libraries};
+use cuda_api_tests::{Case, CountingAllocator, fakes};
+
+#[global_allocator]
+static ALLOCATOR: CountingAllocator = CountingAllocator;
+
+fn knob(name: &str) -> &'static AtomicI32 {
+    fakes::knob(&libraries::DRIVER, name)
+}
+
+fn context(ordinal: usize) -> Context {
+    Context::primary(Device::get(ordinal).unwrap()).unwrap()
+}
+
+/// Runs `body` on a fake GPU, and checks how many of its resources were never released.
+fn leaking(expected: i32, body: impl FnOnce(&Context)) {
+    Case::new().fake("libcuda.so.1", fakes::DRIVER).run(|_| {
+        body(&context(0));
+        assert_eq!(knob("live").load(SeqCst), expected);
+    });
+}
+
+fn module(context: &Context) -> Module {
+    Module::load(context, &DeviceCode::from_ptx(".version 8.0").unwrap()).unwrap()
+}
+
+#[test]
+fn buffers_check_their_bounds() {
+    leaking(0, |context| {
+        let mut buffer = DeviceBuffer::<u32>::zeroed(context, 4).unwrap();
+        buffer.write(1, &[7, 8]).unwrap();
+        buffer.write(4, &[]).unwrap();
+        assert_eq!(buffer.to_vec().unwrap(), [0, 7, 8, 0]);
+        assert_eq!(
+            buffer.write(3, &[1, 2]).unwrap_err().to_string(),
+            "2 elements at offset 3 do not fit a buffer of 4"
+        );
+        assert_eq!(
+            buffer.read(usize::MAX, &mut [0]).unwrap_err().kind(),
+            ErrorKind::InvalidArgument
+        );
+        assert_eq!(
+            DeviceBuffer::<u32>::zeroed(context, usize::MAX / 2).unwrap_err().kind(),
+            ErrorKind::InvalidArgument
+        );
+        assert_eq!(DeviceBuffer::<u32>::zeroed(context, 1 << 40).unwrap_err().code(), Some(2));
+        assert_eq!(DeviceBuffer::<u32>::from_slice(context, &[]).unwrap().to_vec().unwrap(), []);
+        assert_eq!(*PinnedBuffer::<u32>::zeroed(context, 0).unwrap(), []);
+        assert_eq!(*PinnedBuffer::<u32>::zeroed(context, 2).unwrap(), [0, 0]);
+    });
+}
+
+#[test]
+fn children_keep_their_parents_alive() {
+    Case::new().fake("libcuda.so.1", fakes::DRIVER).run(|_| {
+        let kernel = module(&context(0)).kernel("scale").unwrap();
+        assert_eq!(knob("live").load(SeqCst), 2);
+        drop(kernel);
+        assert_eq!(knob("live").load(SeqCst), 0);
+    });
+}
+
+#[test]
+fn raw_handles_go_out_and_come_back() {
+    leaking(0, |context| {
+        let (buffer, stream) = (
+            DeviceBuffer::from_slice(context, &[5_u8]).unwrap().into_raw(),
+            Stream::new(context).unwrap().into_raw(),
+        );
+        assert_eq!(knob("live").load(SeqCst), 3);
+        // SAFETY: both handles were just given up, and the borrowed one goes first.
+        unsafe {
+            Stream::borrow_raw(&Context::from_raw(context.as_raw()), stream).synchronize().unwrap();
+            Stream::from_raw(context, stream).synchronize().unwrap();
+            assert_eq!(DeviceBuffer::<u8>::from_raw(context, buffer, 1).to_vec().unwrap(), [5]);
+        }
+    });
+}
+
+#[test]
+fn any_thread_works_and_keeps_its_own_context() {
+    leaking(0, |first| {
+        let (stream, kernel) =
+            (Stream::new(first).unwrap(), module(first).kernel("scale").unwrap());
+        let mut values = DeviceBuffer::from_slice(first, &[1.0_f32]).unwrap();
+        let mut double = |stream: &Stream| {
+            // SAFETY: these are the fake kernel's parameters.
+            unsafe {
+                stream.launch(&kernel, LaunchConfig::for_elements(1), (&mut values, 2.0_f32, 1_u8))
+            }
+            .unwrap();
+        };
+        thread::scope(|scope| scope.spawn(|| double(&stream)).join().unwrap());
+        let second = context(1);
+        second
+            .run(|| {
+                double(&stream);
+                double(&Stream::legacy(first));
+                assert_eq!(first.device()?, Device::get(0)?);
+                let mut current = ptr::null_mut();
+                // SAFETY: the output is valid.
+                unsafe { cuCtxGetCurrent(&mut current) }
+                    .map(|()| assert_eq!(current, second.as_raw()))
+            })
+            .unwrap();
+        assert_eq!(thread::spawn(move || values.to_vec()).join().unwrap().unwrap(), [8.0]);
+    });
+}
+
+#[test]
+fn a_launch_allocates_nothing() {
+    leaking(0, |context| {
+        let (stream, kernel) =
+            (Stream::new(context).unwrap(), module(context).kernel("scale").unwrap());
+        let (values, config) = (
+            DeviceBuffer::from_slice(context, &[1.0_f32, 2.0]).unwrap(),
+            LaunchConfig::for_elements(2),
+        );
+        // SAFETY: these are the fake kernel's parameters.
+        unsafe {
+            stream
+                .launch(&kernel, config, &[&&values as &dyn KernelArg, &3.0_f32, &2_u8][..])
+                .unwrap();
+            assert_eq!(
+                CountingAllocator::count(|| stream
+                    .launch(&kernel, config, (&values, 2.0_f32, 1_u8))
+                    .unwrap()),
+                0
+            );
+        }
+        assert_eq!(values.to_vec().unwrap(), [6.0, 6.0]);
+        assert!(module(context).kernel("scael").unwrap_err().to_string().contains("`scael`"));
+    });
+}
+
+#[test]
+fn an_event_is_pending_done_or_failed() {
+    leaking(0, |context| {
+        let event = Event::new(context).unwrap();
+        assert!(event.is_done().unwrap());
+        assert_eq!(event.elapsed_since(&event).unwrap(), Duration::from_micros(1500));
+        knob("query_status").store(600, SeqCst);
+        assert!(!event.is_done().unwrap());
+        assert_eq!(event.elapsed_since(&event).unwrap_err().code(), Some(600));
+        knob("query_status").store(700, SeqCst);
+        assert!(event.is_done().unwrap_err().is_sticky());
+    });
+}
+
+#[test]
+fn the_first_error_survives_drops_while_unwinding() {
+    leaking(6, |context| {
+        let payload = catch_unwind(|| {
+            let stream = Stream::new(context).unwrap();
+            let _owned = (
+                Event::new(context),
+                module(context),
+                PinnedBuffer::<u8>::zeroed(context, 1),
+                DeviceBuffer::<u8>::zeroed(context, 1),
+            );
+            knob("fault").store(719, SeqCst);
+            std::panic::panic_any(stream.synchronize().unwrap_err());
+        });
+        let error: Box<Error> = payload.unwrap_err().downcast().unwrap();
+        assert!(error.is_sticky() && !error.is_unavailable());
+        assert!(
+            error.to_string().starts_with(
+                "cuStreamSynchronize failed: CUDA_ERROR_LAUNCH_FAILED (719); this error is sticky"
+            ),
+            "{error}"
+        );
+    });
+}
+
+#[test]
+fn host_memory_comes_back_only_after_a_successful_wait() {
+    // The forgotten buffer and its event, the buffers of two failed waits, and the context that they hold.
+    leaking(5, |context| {
+        let (stream, mut device) =
+            (Stream::new(context).unwrap(), DeviceBuffer::<u8>::zeroed(context, 3).unwrap());
+        let host = || PinnedBuffer::from_slice(context, &[1, 2]).unwrap();
+        let back = stream.upload(host(), &mut device, 1).unwrap().wait().unwrap();
+        assert_eq!(*stream.download(&device, 0, back).unwrap().wait().unwrap(), [0, 1]);
+        assert_eq!(
+            stream.upload(host(), &mut device, 2).unwrap_err().kind(),
+            ErrorKind::InvalidArgument
+        );
+        drop(stream.upload(host(), &mut device, 0));
+        assert_eq!(knob("live").load(SeqCst), 3);
+
+        mem::forget(stream.upload(host(), &mut device, 0));
+        knob("wait_status").store(999, SeqCst);
+        assert_eq!(
+            stream.upload(host(), &mut device, 0).unwrap().wait().unwrap_err().code(),
+            Some(999)
+        );
+        drop(stream.upload(host(), &mut device, 0));
+    });
+}
+
+#[test]
+fn a_capture_always_ends() {
+    leaking(0, |context| {
+        let (stream, capturing) =
+            (Stream::new(context).unwrap(), || knob("capturing").load(SeqCst));
+        Graph::capture(
+            &stream,
+            |_| if capturing() == 1 { Ok(()) } else { panic!("not capturing") },
+        )
+        .unwrap();
+        let error = Graph::capture(&stream, |_| Err(Error::invalid_argument("mine"))).unwrap_err();
+        assert_eq!((error.to_string(), capturing()), ("mine".into(), 0));
+        assert!(
+            catch_unwind(AssertUnwindSafe(|| Graph::capture(&stream, |_| panic!("mine")))).is_err()
+        );
+        assert_eq!(capturing(), 0);
+    });
+}
