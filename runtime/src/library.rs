@@ -42,7 +42,7 @@ pub struct Library {
     pub(crate) stub: Option<Stub>,
     pub(crate) is_system: bool,
     pub(crate) opens_driver: bool,
-    pub(crate) loaded: OnceLock<Loaded>,
+    pub(crate) loaded: OnceLock<Box<Loaded>>,
 }
 
 /// The pip packages that hold a library.
@@ -201,7 +201,7 @@ impl Library {
 
     /// The loaded copy, if there is one. This never searches.
     pub fn loaded(&self) -> Option<&Loaded> {
-        self.loaded.get()
+        self.loaded.get().map(Box::as_ref)
     }
 
     /// Uses exactly this file, and no search. It outranks `CUDA_API_LIB_<NAME>`.
@@ -221,7 +221,11 @@ impl Library {
 
     /// The file that this machine calls `name`, if it is one of this library's.
     pub(crate) fn file(&self, name: &str) -> Option<&'static LibraryFile> {
-        self.files.iter().find(|file| file.is(name))
+        self.file_on(Os::HOST, name)
+    }
+
+    pub(crate) fn file_on(&self, os: Os, name: &str) -> Option<&'static LibraryFile> {
+        self.files(os).find(|file| os.same_name(file.name, name))
     }
 
     /// The variable that names this library's file.

@@ -32,9 +32,4 @@ impl LibraryFile {
     pub const fn cuda_range(self, cuda: VersionRange) -> Self {
         Self { cuda, ..self }
     }
-
-    /// Whether this is the file that this machine calls `name`.
-    pub(crate) fn is(&self, name: &str) -> bool {
-        self.os == Os::HOST && self.os.same_name(self.name, name)
-    }
 }

@@ -94,7 +94,7 @@ pub(crate) fn load(library: &'static Library) -> Result<&'static Loaded> {
 
     let _searching = Searching(library, thread);
     match search::find(library, settings) {
-        Ok(loaded) => Ok(library.loaded.get_or_init(|| loaded)),
+        Ok(loaded) => Ok(library.loaded.get_or_init(|| Box::new(loaded))),
         Err(error) => {
             lock().entry(library).failure = Some(error.clone());
             Err(error)

@@ -9,7 +9,7 @@ use super::plan::Place;
 use super::{Attempt, Origin, Rejection};
 use crate::file::{self, loader_cache};
 use crate::libraries::DRIVER;
-use crate::sys::Os;
+use crate::sys::{Os, Resident};
 use crate::{Library, VersionRange};
 
 /// A file that exists, and has not been looked into.
@@ -35,22 +35,23 @@ impl Candidate {
 /// Adds the library's files at `place` to `found`, or else says in `attempts` why there are none.
 pub(super) fn list(
     library: &Library,
-    place: &Place,
+    place: &Place<'_>,
     origin: Origin,
     found: &mut Vec<Candidate>,
     attempts: &mut Vec<Attempt>,
 ) {
     let mut lister = Lister { library, origin, found, attempts };
     match place {
-        Place::File(path) => lister.found.push(Candidate::new(library, path.clone(), None)),
-        Place::Resident(path, name) => {
-            lister.found.push(Candidate::new(library, path.clone(), Some(name.clone())))
+        Place::File(path) => lister.found.push(Candidate::new(library, path.into(), None)),
+        Place::Residents(copies) => {
+            for Resident { path, name } in copies {
+                lister.found.push(Candidate::new(library, path.clone(), Some(name.clone())));
+            }
         }
-        Place::Directory(pattern) => lister.pattern(pattern),
-        Place::IfPresent(marker, patterns) if marker.exists() => {
+        Place::IfPresent(marker, _) if !marker.exists() => {}
+        Place::Directories(patterns) | Place::IfPresent(_, patterns) => {
             patterns.iter().for_each(|pattern| lister.pattern(pattern))
         }
-        Place::IfPresent(..) => {}
         Place::RunPath(executable) => {
             run_path(executable).into_iter().for_each(|directory| lister.directory(directory))
         }
@@ -71,7 +72,7 @@ impl Lister<'_> {
     }
 
     fn pattern(&mut self, pattern: &Pattern) {
-        let shown = pattern.to_path();
+        let shown = pattern.path().to_owned();
         if !shown.is_absolute() {
             return self.pass_over(shown, Rejection::Relative);
         }

@@ -16,60 +16,65 @@ pub(super) struct Layout<'a> {
 }
 
 impl Layout<'_> {
-    /// Debian's name for the architecture.
-    pub(super) fn triplet(self) -> &'static str {
-        if self.is_arm { "aarch64-linux-gnu" } else { "x86_64-linux-gnu" }
-    }
-
     /// Below `site-packages`: CUDA 13's shared directory, then the library's own.
     pub(super) fn wheels(self, site_packages: &Pattern) -> Vec<Pattern> {
-        let shared = match (self.os, self.is_arm) {
-            (Os::Windows, false) => "nvidia/cu13/bin/x86_64",
-            (Os::Windows, true) => "nvidia/cu13/bin/arm64",
-            _ => "nvidia/cu13/lib",
-        };
-        let own = self.library.wheel_directory.map(|directory| match directory.rsplit_once('/') {
-            Some((component, _)) if self.os == Os::Windows => {
-                site_packages.join(component).join("bin")
-            }
-            _ => site_packages.join(directory),
-        });
-        [site_packages.join(shared)].into_iter().chain(own).collect()
+        let mut directories = Vec::new();
+        directories.push(site_packages.join(match (self.os.is_windows(), self.is_arm) {
+            (true, false) => "nvidia/cu13/bin/x86_64",
+            (true, true) => "nvidia/cu13/bin/arm64",
+            (false, _) => "nvidia/cu13/lib",
+        }));
+        if let Some(own) = self.library.wheel_directory {
+            directories.push(match self.os.is_windows().then(|| own.rsplit_once('/')).flatten() {
+                Some((component, _)) => site_packages.join(component).join("bin"),
+                None => site_packages.join(own),
+            });
+        }
+        directories
     }
 
     /// Below the prefix of a Python installation or a virtual environment.
     pub(super) fn python(self, prefix: &Pattern) -> Vec<Pattern> {
         let site_packages =
-            if self.os == Os::Windows { "Lib/site-packages" } else { "lib/python*/site-packages" };
+            if self.os.is_windows() { "Lib/site-packages" } else { "lib/python*/site-packages" };
         self.wheels(&prefix.join(site_packages))
     }
 
     /// Below the root of a toolkit.
     pub(super) fn toolkit(self, root: &Pattern) -> Vec<Pattern> {
-        let (main, nested): (&[&str], &[&str]) = match (self.os, self.is_arm) {
-            (Os::Windows, _) => (&["bin/x64", "bin"], &["bin/x64", "bin", "lib64"]),
+        let (main, nested): (&[&str], &[&str]) = match (self.os.is_windows(), self.is_arm) {
+            (true, _) => (&["bin/x64", "bin"], &["bin/x64", "bin", "lib64"]),
             (_, false) => (&["lib64", "lib", "targets/x86_64-linux/lib"], &["lib64"]),
             (_, true) => (
                 &["lib64", "lib", "targets/sbsa-linux/lib", "targets/aarch64-linux/lib"],
                 &["lib64"],
             ),
         };
-        let mut directories: Vec<Pattern> =
-            main.iter().map(|directory| root.join(directory)).collect();
+        let mut directories = Vec::new();
+        for directory in main {
+            directories.push(root.join(directory));
+        }
         if let Some(folder) = self.library.toolkit_directory {
-            directories.extend(nested.iter().map(|directory| root.join(folder).join(directory)));
+            for directory in nested {
+                directories.push(root.join(folder).join(directory));
+            }
         }
         directories
     }
 
     /// Below the prefix of a conda environment.
     pub(super) fn conda(self, prefix: &Pattern) -> Vec<Pattern> {
-        if self.os != Os::Windows {
+        if !self.os.is_windows() {
             return self.toolkit(prefix);
         }
         let mut directories = self.toolkit(&prefix.join("Library"));
         directories.push(prefix.join("bin"));
         directories
+    }
+
+    /// Below a user's home, where `pip install --user` puts wheels on Linux.
+    pub(super) fn home(self, home: &Pattern) -> Vec<Pattern> {
+        self.python(&home.join(".local"))
     }
 
     /// The installation that the library file at `path` belongs to.
@@ -85,7 +90,7 @@ impl Layout<'_> {
         if let Some(root) = toolkit_of(directory).filter(|_| !site.is_some_and(is_site_packages)) {
             others.append(&mut self.toolkit(&Pattern::literal(root)));
         }
-        others.retain(|other| other.to_path() != directory);
+        others.retain(|other| other.path() != directory);
         others.insert(0, Pattern::literal(directory));
         others
     }

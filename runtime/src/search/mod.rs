@@ -37,13 +37,11 @@ pub(crate) fn find(library: &'static Library, settings: Settings) -> Result<Load
     let residents = sys::residents();
 
     let (mut attempts, mut rejected) = (Vec::new(), Vec::new());
-    for Location { origin, places, prefer } in
+    for Location { origin, place, prefer } in
         plan::plan(library, &settings, &environment, &residents)
     {
         let mut candidates: Vec<Candidate> = Vec::new();
-        for place in &places {
-            candidate::list(library, place, origin, &mut candidates, &mut attempts);
-        }
+        candidate::list(library, &place, origin, &mut candidates, &mut attempts);
         candidate::rank(&mut candidates, settings.major.or(prefer));
         for candidate in candidates {
             // Links and overlapping locations lead to one file many times.

@@ -5,66 +5,63 @@ use std::path::{Path, PathBuf};
 
 use crate::version::digits;
 
-/// A path from outside, which is taken literally, and then components of ours, which may end in `*`.
+/// A path from outside, which is taken literally, and then components of ours. One of ours may end
+/// in `*`.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Pattern {
-    base: PathBuf,
-    /// Empty, or starting with a wildcard.
-    rest: Vec<&'static str>,
+    path: PathBuf,
+    /// How many components follow the one with the `*`, if there is one.
+    after_wildcard: Option<usize>,
 }
 
 impl Pattern {
-    pub(super) fn literal(base: impl Into<PathBuf>) -> Self {
-        Self { base: base.into(), rest: Vec::new() }
+    pub(super) fn literal(path: &Path) -> Self {
+        Self { path: path.to_owned(), after_wildcard: None }
     }
 
     /// Appends components that are separated by `/` on every platform.
     pub(super) fn join(&self, components: &'static str) -> Self {
         let mut joined = self.clone();
         for component in components.split('/') {
-            if joined.rest.is_empty() && !component.ends_with('*') {
-                joined.base.push(component);
-            } else {
-                joined.rest.push(component);
-            }
+            joined.path.push(component);
+            let after = joined.after_wildcard.map(|count| count + 1);
+            joined.after_wildcard = after.or(component.ends_with('*').then_some(0));
         }
         joined
     }
 
     /// The pattern as a report shows it.
-    pub(super) fn to_path(&self) -> PathBuf {
-        self.rest.iter().fold(self.base.clone(), |path, component| path.join(component))
+    pub(super) fn path(&self) -> &Path {
+        &self.path
     }
 
     /// The paths that match, with the highest versions first. They need not exist.
     pub(super) fn expand(&self) -> Vec<PathBuf> {
-        let mut paths = vec![self.base.clone()];
-        for component in &self.rest {
-            match component.strip_suffix('*') {
-                Some(prefix) => {
-                    paths = paths.iter().flat_map(|path| versions(path, prefix)).collect()
-                }
-                None => paths.iter_mut().for_each(|path| path.push(component)),
-            }
-        }
-        paths
+        let matches = || {
+            let wildcard = self.path.ancestors().nth(self.after_wildcard?)?;
+            let prefix = wildcard.file_name()?.to_str()?.strip_suffix('*')?;
+            Some(versions(wildcard.parent()?, prefix, self.path.strip_prefix(wildcard).ok()?))
+        };
+        matches().unwrap_or_else(|| vec![self.path.clone()])
     }
 }
 
-/// The entries of `directory` that are `prefix` and then a number, highest first.
-fn versions(directory: &Path, prefix: &str) -> Vec<PathBuf> {
-    let mut found: Vec<(Vec<u32>, PathBuf)> = Vec::new();
-    for entry in fs::read_dir(directory).into_iter().flatten().flatten() {
+/// `rest` below each entry of `directory` that is `prefix` and then a number, highest first.
+fn versions(directory: &Path, prefix: &str, rest: &Path) -> Vec<PathBuf> {
+    let (mut versions, mut paths) = (Vec::new(), Vec::new());
+    let Ok(entries) = fs::read_dir(directory) else {
+        return paths;
+    };
+    for entry in entries.map_while(Result::ok) {
         let name = entry.file_name();
-        let suffix = name.to_str().and_then(|name| name.strip_prefix(prefix));
-        if let Some(suffix) =
-            suffix.filter(|suffix| suffix.starts_with(|c: char| c.is_ascii_digit()))
-        {
-            let numbers: Vec<u32> =
-                suffix.split(|c: char| !c.is_ascii_digit()).filter_map(digits).collect();
-            let place = found.partition_point(|(other, _)| *other > numbers);
-            found.insert(place, (numbers, entry.path()));
+        let suffix = name.to_str().and_then(|name| name.strip_prefix(prefix)).unwrap_or_default();
+        let mut numbers = suffix.split(|c: char| !c.is_ascii_digit()).map(digits);
+        if let Some(major) = numbers.next().flatten() {
+            let version = (major, numbers.next().flatten());
+            let place = versions.partition_point(|other| *other > version);
+            versions.insert(place, version);
+            paths.insert(place, entry.path().join(rest));
         }
     }
-    found.into_iter().map(|(_, path)| path).collect()
+    paths
 }

@@ -58,22 +58,23 @@ impl Machine {
     fn plan(&self, library: &Library) -> Vec<String> {
         let show = |path: &Path| path.display().to_string().replace('\\', "/").replace("C:", "");
         let place = |place: &Place| match place {
-            Place::File(path) | Place::Resident(path, _) | Place::LoaderCache(path, _) => {
-                show(path)
+            Place::File(path) => show(path),
+            Place::LoaderCache(path, _) => show(path),
+            Place::Directories(patterns) => {
+                patterns.iter().map(|pattern| show(pattern.path())).collect::<Vec<_>>().join(" ")
             }
-            Place::Directory(pattern) => show(&pattern.to_path()),
+            Place::Residents(copies) => copies.iter().map(|copy| show(&copy.path)).collect(),
             Place::IfPresent(marker, patterns) => {
-                format!("{} if {}", show(&patterns[0].to_path()), show(marker))
+                format!("{} if {}", show(patterns[0].path()), show(marker))
             }
             Place::RunPath(executable) => format!("run path of {}", show(executable)),
         };
         let locations = plan(library, &self.settings, &self.environment, &self.residents);
         locations
             .iter()
-            .filter(|location| !location.places.is_empty())
+            .filter(|location| !place(&location.place).is_empty())
             .map(|location| {
-                let places: Vec<String> = location.places.iter().map(place).collect();
-                format!("{:?} {}", location.origin, places.join(" ")).replace("//", "/")
+                format!("{:?} {}", location.origin, place(&location.place)).replace("//", "/")
             })
             .collect()
     }

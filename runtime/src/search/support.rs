@@ -152,7 +152,7 @@ pub(super) fn load_dependency(
     for attempt in error.attempts() {
         let file = attempt.path().file_name().and_then(|file| library.file(file.to_str()?));
         if attempt.reason().is_hazard()
-            && file.is_some_and(|file| name.is_none_or(|name| file.is(name)))
+            && file.is_some_and(|file| name.is_none_or(|name| Os::HOST.same_name(file.name, name)))
         {
             return Err(attempt.reason().clone().in_dependency(attempt.path().to_owned()));
         }
@@ -174,7 +174,7 @@ fn sibling(name: &str, owner: Option<&Library>, dependant: &Path) -> Option<Path
         };
         directories
             .iter()
-            .map(|directory| directory.to_path().join(name))
+            .map(|directory| directory.path().join(name))
             .find(|path| path.is_absolute() && path.exists())
     };
     dependant.is_symlink().then(|| find(&resolve(dependant))).flatten().or_else(|| find(dependant))

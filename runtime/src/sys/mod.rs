@@ -30,8 +30,13 @@ impl Os {
         Self::Other
     };
 
+    /// Only tests plan for another system, so a Linux program carries no code for Windows.
+    pub(crate) fn is_windows(self) -> bool {
+        cfg!(any(windows, test)) && self == Self::Windows
+    }
+
     pub(crate) fn same_name(self, a: &str, b: &str) -> bool {
-        if self == Self::Windows { a.eq_ignore_ascii_case(b) } else { a == b }
+        if self.is_windows() { a.eq_ignore_ascii_case(b) } else { a == b }
     }
 }
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 use std::{panic, thread};
 
 use cuda_api::libraries::{CUDART, NVRTC};
-use cuda_api::{Library, LibraryFile, Search, cuda_api};
+use cuda_api::{ErrorKind, ErrorSlot, Library, LibraryFile, Search, cuda_api, cuda_callback};
 use cuda_api_tests::{Case, Root};
 
 use crate::fakes::*;
@@ -100,6 +100,20 @@ fn a_callback_on_a_librarys_thread_may_make_first_calls() {
         seven().unwrap() * 10 + starts().unwrap()
     }
     machine("").run_silently(|_| assert_eq!(on_own_thread(callback).unwrap(), 71));
+}
+
+#[test]
+fn a_callback_that_panics_after_a_first_call_does_not_unwind_into_the_library() {
+    static ERRORS: ErrorSlot = ErrorSlot::new();
+    #[cuda_callback(returns = c_int, failure = -1, on_error = |error| ERRORS.put(error))]
+    fn callback() -> cuda_api::Result<c_int> {
+        panic!("got {}", seven()?)
+    }
+    machine("").run(|_| {
+        assert_eq!(on_own_thread(callback).unwrap(), -1);
+        let error = ERRORS.take().unwrap_err();
+        assert!(error.kind() == ErrorKind::Panic && error.to_string().contains("got 7"), "{error}");
+    });
 }
 
 #[test]
