@@ -250,9 +250,10 @@ pub static CUTENSOR: Library = unsafe {
 .with_driver();
 
 fn own_version(exports: &Exports, own: &str, cuda: &str) -> Option<InstalledVersion> {
-    // SAFETY: the four functions that this file names take nothing and return a `size_t`.
     let call = |name: &str| {
-        u32::try_from(unsafe { exports.get::<unsafe extern "C" fn() -> usize>(name)?() }).ok()
+        // SAFETY: the four functions that this file names take nothing and return a `size_t`.
+        let value = unsafe { exports.get::<unsafe extern "C" fn() -> usize>(name)?() };
+        u32::try_from(value).ok()
     };
     let encoded = call(own)?;
     // cuDNN's minor had one digit until version 8.

@@ -60,7 +60,7 @@ impl Cross {
                     Platform::Aarch64 => aarch64(&toolchain),
                     Platform::Windows => windows(&toolchain),
                     Platform::Macos => {
-                        compile_all(|| toolchain.cargo("check", "aarch64-apple-darwin"))
+                        compile_all(toolchain.cargo("check", "aarch64-apple-darwin"))
                     }
                 }?;
             }
@@ -82,7 +82,7 @@ fn aarch64(toolchain: &Toolchain) -> Result<()> {
         ]);
         cargo
     };
-    compile_all(|| cargo("build"))?;
+    compile_all(cargo("build"))?;
     let tests =
         ["--package=cuda-api-runtime", "--lib", "--package=cuda-api-tests", "--test=search"];
     shell::run(cargo("test").args(tests))
@@ -116,7 +116,7 @@ fn windows(toolchain: &Toolchain) -> Result<()> {
         cargo.env("CUDA_API_TEST_DLLS", in_wine(&dlls)).env("CUDA_API_TEST_WHEEL", in_wine(&wheel));
         cargo
     };
-    compile_all(|| cargo("build"))?;
+    compile_all(cargo("build"))?;
     let tests = [
         "--package=cuda-api-runtime",
         "--lib",
@@ -131,8 +131,8 @@ fn in_wine(path: &Path) -> String {
 }
 
 /// Compiles every feature, and the examples.
-fn compile_all(cargo: impl Fn() -> Command) -> Result<()> {
-    shell::run(cargo().args(["--package=cuda-api", "--all-features"]))
+fn compile_all(mut cargo: Command) -> Result<()> {
+    shell::run(cargo.args(["--package=cuda-api", "--package=cuda-api-examples", "--all-features"]))
 }
 
 fn build_directory() -> PathBuf {
