@@ -1,0 +1,71 @@
+//! Views that are one run of bytes, as cuFile needs.
+
+use std::ffi::c_void;
+use std::ops::Deref;
+
+use cuda_api::Result;
+use cuda_api::cufile::{Buffer, BufferMut};
+use cuda_api::driver::Context;
+
+use crate::{Element, Tensor, View, ViewMut, refuse};
+
+/// A view in row-major order with no gaps, which makes it a [`Buffer`] for cuFile.
+///
+/// A transfer that is not queued on a stream does not wait for kernels: synchronise first.
+#[derive(Debug)]
+pub struct Contiguous<V>(V);
+
+fn check(tensor: &Tensor) -> Result<()> {
+    if !tensor.is_contiguous() {
+        let (shape, strides) = (tensor.shape(), tensor.strides());
+        refuse!("shape {shape:?} with strides {strides:?} is not contiguous");
+    }
+    Ok(())
+}
+
+macro_rules! impl_buffer {
+    ($($view:ident)*) => {$(
+        impl<T: Element> $view<T> {
+            /// Checks it for cuFile.
+            ///
+            /// # Errors
+            /// [`InvalidArgument`](cuda_api::ErrorKind::InvalidArgument) unless it
+            /// [is contiguous](Tensor::is_contiguous).
+            pub fn into_contiguous(self) -> Result<Contiguous<Self>> {
+                check(&self).map(|()| Contiguous(self))
+            }
+        }
+
+        // SAFETY: with no gaps, those bytes are its elements. It keeps them alive and in place.
+        unsafe impl<T: Element> Buffer for Contiguous<$view<T>> {
+            fn as_ptr(&self) -> *const c_void {
+                self.first
+            }
+
+            fn byte_len(&self) -> usize {
+                self.len() * size_of::<T>()
+            }
+
+            fn context(&self) -> Option<&Context> {
+                Some(self.0.context())
+            }
+        }
+    )*};
+}
+
+impl_buffer!(View ViewMut);
+
+// SAFETY: the tensor is writable, and any bytes are a valid `T`.
+unsafe impl<T: Element> BufferMut for Contiguous<ViewMut<T>> {
+    fn as_mut_ptr(&mut self) -> *mut c_void {
+        self.first
+    }
+}
+
+impl<V> Deref for Contiguous<V> {
+    type Target = V;
+
+    fn deref(&self) -> &V {
+        &self.0
+    }
+}

@@ -1,0 +1,50 @@
+//! Exchange CUDA tensors with PyTorch, CuPy and others through DLPack 1.3, without a copy.
+//!
+//! A [`Tensor`] is memory with a shape and strides, owned by Rust or by another framework. A
+//! [`View`] or [`ViewMut`] is one that has been checked for a kernel's use.
+//!
+//! ```no_run
+//! use cuda_api::driver::{Context, Device, DeviceBuffer};
+//! use cuda_api_dlpack::Tensor;
+//!
+//! let context = Context::primary(Device::get(0)?)?;
+//! let exported = Tensor::new(DeviceBuffer::<f32>::zeroed(&context, 6)?, &[2, 3])?.into_raw()?;
+//! // SAFETY: that is a `DLManagedTensorVersioned`, and nothing else has it.
+//! let view = unsafe { Tensor::from_raw(exported) }?.view::<f32>(&context)?;
+//! assert_eq!(view.strides(), [3, 1]);
+//! # Ok::<(), cuda_api::Error>(())
+//! ```
+//!
+//! | feature | adds |
+//! |---|---|
+//! | `cufile` | `Contiguous`, a view that cuFile reads into and writes from |
+//! | `python` | the module `python`, for `__dlpack__` and `__dlpack_c_exchange_api__` |
+
+#[cfg(all(feature = "cufile", unix))]
+mod contiguous;
+mod data_type;
+mod layout;
+mod location;
+mod managed;
+#[cfg(feature = "python")]
+pub mod python;
+mod storage;
+mod tensor;
+mod view;
+
+#[cfg(all(feature = "cufile", unix))]
+pub use crate::contiguous::Contiguous;
+pub use crate::data_type::{DataType, Element};
+pub use crate::location::Location;
+pub use crate::storage::Storage;
+pub use crate::tensor::Tensor;
+pub use crate::view::{View, ViewMut};
+
+/// Returns an `InvalidArgument` error with a formatted message.
+macro_rules! refuse {
+    ($($message:tt)*) => {
+        return Err(cuda_api::Error::invalid_argument(format_args!($($message)*)).into())
+    };
+}
+
+pub(crate) use refuse;

@@ -1,0 +1,144 @@
+//! Rust's tensors in Python.
+
+use std::ffi::c_void;
+use std::ptr;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use cuda_api::Result;
+use cuda_api::driver::{CU_STREAM_LEGACY, CU_STREAM_PER_THREAD, Event, Stream};
+use dlpark::ffi::{DLDevice, DLManagedTensor, DLManagedTensorVersioned, DLTensor};
+use dlpark::python::{CudaStreamRequest, DlpackExporter, ExportRequest, export_dlpack};
+use dlpark::{DlpackFlags, Managed};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::PyCapsule;
+
+use super::exception::{attach, raise};
+use super::{Exception, order, table};
+use crate::Tensor;
+
+/// Wraps `tensor` in an object that `torch.from_dlpack` and its like take without a copy, and
+/// returns a new reference to it as a `PyObject *`.
+///
+/// Consumers' streams are held back until the work that is on `stream` now is done. With `None`,
+/// the tensor must be ready already.
+///
+/// # Errors
+/// A `BufferError` if there is a stream and the tensor is not on its GPU.
+///
+/// # Safety
+/// Python may now write the memory, which it must not do while [`Tensor::to_vec`] reads a clone.
+pub unsafe fn export(tensor: Tensor, stream: Option<&Stream>) -> Result<*mut c_void, Exception> {
+    let mark = |stream: &Stream| {
+        tensor.location().check_reach(stream.context())?;
+        order::mark(stream)
+    };
+    let ready = stream.map(mark).transpose()?;
+    attach(|py| Ok(Py::new(py, Exported::new(tensor, ready))?.into_ptr().cast()))
+}
+
+/// A tensor that Rust keeps alive. Pass it to a framework's `from_dlpack`.
+#[pyclass(frozen, name = "Tensor", module = "cuda_api_dlpack")]
+pub(super) struct Exported {
+    pub(super) tensor: Tensor,
+    /// The shape and then the strides, for descriptions that borrow them.
+    dimensions: Vec<i64>,
+    ready: Option<Event>,
+    /// Whether a user of the exchange table may have queued work on it.
+    is_on_work_stream: AtomicBool,
+}
+
+impl Exported {
+    pub(super) fn new(tensor: Tensor, ready: Option<Event>) -> Self {
+        let shape = tensor.shape().iter().map(|extent| *extent as i64);
+        let dimensions = shape.chain(tensor.strides().iter().map(|step| *step as i64)).collect();
+        Self { tensor, dimensions, ready, is_on_work_stream: AtomicBool::new(false) }
+    }
+
+    /// A description that lasts as long as `self`.
+    pub(super) fn describe(&self) -> DLTensor {
+        let (shape, strides) = self.dimensions.split_at(self.tensor.shape().len());
+        self.tensor.describe(shape.as_ptr().cast_mut(), strides.as_ptr().cast_mut())
+    }
+
+    /// Makes it ready on the default stream. The exchange table names one stream for all tensors on
+    /// a GPU, and it names that one.
+    pub(super) fn join_work_stream(&self) -> Result<()> {
+        if let Some(ready) = &self.ready {
+            let gpu = self.tensor.location().gpu().unwrap_or(0);
+            Stream::legacy(&order::primary(gpu)?).wait_for(ready)?;
+        }
+        self.is_on_work_stream.store(true, Ordering::Relaxed);
+        Ok(())
+    }
+
+    fn make_ready(&self, gpu: usize, request: CudaStreamRequest) -> Result<()> {
+        let raw = match request {
+            CudaStreamRequest::NoSync => return Ok(()),
+            CudaStreamRequest::Omitted | CudaStreamRequest::LegacyDefault => CU_STREAM_LEGACY,
+            CudaStreamRequest::PerThreadDefault => CU_STREAM_PER_THREAD,
+            CudaStreamRequest::Pointer(address) => ptr::with_exposed_provenance_mut(address),
+        };
+        let context = order::primary(gpu)?;
+        // SAFETY: by the protocol, the consumer names a live stream of the tensor's GPU.
+        let consumer = unsafe { Stream::borrow_raw(&context, raw) };
+        if self.is_on_work_stream.load(Ordering::Relaxed) {
+            order::follow(&consumer, &Stream::legacy(&context))?;
+        }
+        self.ready.as_ref().map_or(Ok(()), |ready| consumer.wait_for(ready))
+    }
+}
+
+#[pymethods]
+impl Exported {
+    #[pyo3(signature = (*, stream = None, max_version = None, dl_device = None, copy = None))]
+    fn __dlpack__<'py>(
+        &self,
+        py: Python<'py>,
+        stream: Option<&Bound<'py, PyAny>>,
+        max_version: Option<(u32, u32)>,
+        dl_device: Option<(u32, i32)>,
+        copy: Option<bool>,
+    ) -> PyResult<Py<PyAny>> {
+        export_dlpack(self, py, ExportRequest::parse(stream, max_version, dl_device, copy)?)
+    }
+
+    fn __dlpack_device__(&self) -> (u32, i32) {
+        self.device().into()
+    }
+
+    #[classattr]
+    fn __dlpack_c_exchange_api__(py: Python<'_>) -> PyResult<Bound<'_, PyCapsule>> {
+        table::capsule(py)
+    }
+
+    fn __repr__(&self) -> String {
+        format!("{:?}", self.tensor)
+    }
+}
+
+impl DlpackExporter for Exported {
+    fn device(&self) -> DLDevice {
+        self.tensor.location().to_dl()
+    }
+
+    fn flags(&self) -> DlpackFlags {
+        self.tensor.flags
+    }
+
+    fn prepare_export(&self, _: Python<'_>, request: &ExportRequest<'_>) -> PyResult<()> {
+        match (self.tensor.location().gpu(), request.cuda_stream()?) {
+            (Some(gpu), stream) => raise(self.make_ready(gpu, stream)),
+            (None, CudaStreamRequest::Omitted | CudaStreamRequest::NoSync) => Ok(()),
+            (None, _) => Err(PyValueError::new_err("a tensor in host memory takes no stream")),
+        }
+    }
+
+    fn export_legacy(&self, _: Python<'_>) -> PyResult<Managed<DLManagedTensor>> {
+        raise(self.tensor.export())
+    }
+
+    fn export_versioned(&self, _: Python<'_>) -> PyResult<Managed<DLManagedTensorVersioned>> {
+        raise(self.tensor.export())
+    }
+}
