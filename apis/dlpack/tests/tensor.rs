@@ -104,7 +104,7 @@ fn a_refused_tensor_is_deleted_once() {
         (&[1], &[1], |m| m.dl_tensor.byte_offset = u64::MAX, "overflows the address space"),
         (&[1], &[1], |m| m.dl_tensor.strides = ptr::null_mut(), "strides"),
         (&[1], &[1], |m| m.dl_tensor.ndim = -1, "-1"),
-        (&[1], &[1], |m| m.dl_tensor.dtype.lanes = 0, "lanes"),
+        (&[1], &[1], |m| m.dl_tensor.dtype.lanes = 0, "lane count"),
         (&[-3], &[1], |_| {}, "-3"),
         (&[1 << 40, 1 << 40], &[0, 0], |_| {}, "overflow"),
         (&[3], &[i64::MAX / 4], |_| {}, "overflows a size"),

@@ -1,6 +1,8 @@
 """DLPack's structs and exchange table for ctypes, so that tests can act as a C consumer."""
 
 import ctypes as c
+import pathlib
+import subprocess
 
 CPU, CUDA, ROCM, MANAGED = 1, 2, 10, 13
 
@@ -95,3 +97,10 @@ class Produced:
 
     def capsule(self):
         return new_capsule(self.address, b"dltensor_versioned", None)
+
+
+def build(name, folder):
+    """Compiles the C file `name` beside this one into a library in `folder`."""
+    source, library = pathlib.Path(__file__).with_name(name), f"{folder}/{name}.so"
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, source], check=True)
+    return library

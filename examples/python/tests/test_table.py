@@ -1,8 +1,6 @@
 """The exchange table as a C consumer uses it, above all where it fails. No GPU is needed."""
 
 import ctypes as c
-import pathlib
-import subprocess
 import sys
 import tempfile
 import threading
@@ -10,14 +8,13 @@ import unittest
 
 import numpy as np
 import rust_tensors
-from dlpack_abi import *
+from dlpack_abi import CPU, CUDA, MANAGED, ROCM, DLTensor, Managed, Produced, SetError
+from dlpack_abi import adopt, build, float32, table_of
 
 table = table_of(rust_tensors.share(np.zeros(1)))
 
 with tempfile.TemporaryDirectory() as folder:
-    source = pathlib.Path(__file__).with_name("status.c")
-    subprocess.run(["cc", "-shared", "-fPIC", "-o", f"{folder}/status.so", source], check=True)
-    caller = c.PyDLL(f"{folder}/status.so")
+    caller = c.PyDLL(build("status.c", folder))
 
 
 def garbage():
@@ -27,8 +24,9 @@ def garbage():
 class Entries(unittest.TestCase):
     def assert_fails(self, kind, message, entry, *inputs, output):
         """The entry returns -1, sets the exception, and leaves its output all zero."""
-        call, inputs = (caller.call_for_device, inputs) if len(inputs) == 2 else (
-            caller.call, [c.c_void_p(inputs[0])])
+        call = caller.call_for_device
+        if len(inputs) == 1:
+            call, inputs = caller.call, [c.c_void_p(*inputs)]
         status = c.c_int.in_dll(caller, "status")
         status.value = 0
         with self.assertRaisesRegex(kind, message):

@@ -5,6 +5,7 @@ mod coverage;
 mod cross;
 mod fetch;
 mod prove;
+mod python;
 mod regenerate;
 mod shell;
 
@@ -24,6 +25,8 @@ enum Task {
     Pin,
     /// Check every generated declaration against every pinned release, on three targets
     Prove(prove::Prove),
+    /// Build the example Python extension, and test it against NumPy
+    Python,
     /// Import every library from the pinned headers, and write docs/coverage.md
     Regenerate(regenerate::Regenerate),
 }
@@ -35,6 +38,7 @@ fn run(task: Task) -> Result<()> {
         Task::GpuBundle => bundle::write(),
         Task::Pin => fetch::pin(),
         Task::Prove(prove) => prove.run(),
+        Task::Python => python::test(),
         Task::Regenerate(regenerate) => regenerate.run(),
     }
 }
