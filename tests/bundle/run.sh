@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Runs cuda-api's GPU tests and examples on a machine with a GPU and no Rust.
 #   run.sh            every test and example, each in a process of its own
+#   run.sh python     the Python extension, with PyTorch and CuPy from $PYTHON or python3
 #   run.sh speed      the benchmark beside C and cudarc
 #   run.sh sanitize   the examples under compute-sanitizer
 set -u
@@ -55,10 +56,11 @@ tests)
     examples
     check "example monitor" bin/monitor
     ;;
+python) check "the Python extension" "${PYTHON:-python3}" -B -u python/gpu.py ;;
 speed) check speed env CUDA_API_PATH="$bundle/lib" bin/gpu_speed --bench ;;
 sanitize) examples compute-sanitizer --leak-check full --error-exitcode 1 ;;
 *)
-    echo "usage: run.sh [speed | sanitize]" >&2
+    echo "usage: run.sh [python | speed | sanitize]" >&2
     exit 2
     ;;
 esac

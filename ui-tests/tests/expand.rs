@@ -1,6 +1,8 @@
 //! The expansion itself, which trybuild cannot see. A proc-macro crate exports nothing but macros,
 //! so its modules are compiled into this test.
 
+#[path = "../../macros/src/callback/mod.rs"]
+mod callback;
 #[path = "../../macros/src/docs.rs"]
 mod docs;
 #[path = "../../macros/src/expand.rs"]
@@ -29,9 +31,20 @@ fn items(path: &Path) -> Vec<TokenStream> {
     file.items.iter().map(ToTokens::to_token_stream).collect()
 }
 
+/// Expands `item` with the attribute that it starts with.
+fn expand(item: TokenStream) -> TokenStream {
+    let mut tokens = item.clone().into_iter();
+    if let Some(TokenTree::Group(attribute)) = tokens.nth(1)
+        && let [name, TokenTree::Group(args)] = &Vec::from_iter(attribute.stream())[..]
+        && name.to_string() == "cuda_callback"
+    {
+        return callback::expand(args.stream(), tokens.collect());
+    }
+    expand::all(TokenStream::new(), item)
+}
+
 fn pretty(path: &Path) -> String {
-    let tokens =
-        items(path).into_iter().map(|item| expand::all(TokenStream::new(), item)).collect();
+    let tokens = items(path).into_iter().map(expand).collect();
     prettyplease::unparse(&syn::parse2(tokens).unwrap())
 }
 
@@ -111,9 +124,7 @@ fn no_input_makes_the_macro_panic() {
     for _ in 0..ROUNDS {
         let original = rng.choice(&originals).unwrap().clone();
         let item = mutate(original, &spare, 100, &mut rng);
-        refused += usize::from(
-            expand::all(TokenStream::new(), item).to_string().contains("compile_error"),
-        );
+        refused += usize::from(expand(item).to_string().contains("compile_error"));
     }
     assert!((ROUNDS / 10..ROUNDS * 9 / 10).contains(&refused), "{refused} were refused");
 }

@@ -6,6 +6,9 @@ import subprocess
 
 CPU, CUDA, ROCM, MANAGED = 1, 2, 10, 13
 
+# A capsule borrows its name.
+TABLE_NAME, TENSOR_NAME = b"dlpack_exchange_api", b"dltensor_versioned"
+
 
 class DLTensor(c.Structure):
     _fields_ = [
@@ -63,7 +66,7 @@ release = python_api("Py_DecRef", None, c.c_void_p)
 
 def table_of(tensor):
     capsule = type(tensor).__dlpack_c_exchange_api__
-    return Table.from_address(capsule_pointer(capsule, b"dlpack_exchange_api"))
+    return Table.from_address(capsule_pointer(capsule, TABLE_NAME))
 
 
 def adopt(reference):
@@ -96,7 +99,7 @@ class Produced:
         self.deletions += 1
 
     def capsule(self):
-        return new_capsule(self.address, b"dltensor_versioned", None)
+        return new_capsule(self.address, TENSOR_NAME, None)
 
 
 def build(name, folder):

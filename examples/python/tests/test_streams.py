@@ -5,7 +5,7 @@ import os
 import tempfile
 import unittest
 
-from dlpack_abi import CUDA, DLTensor, Produced, Table, build, new_capsule, table_of
+from dlpack_abi import CUDA, TABLE_NAME, DLTensor, Produced, Table, build, new_capsule, table_of
 from rust_tensors import scale_aside, share
 
 folder = tempfile.TemporaryDirectory()
@@ -50,7 +50,7 @@ table.work_stream = types["work_stream"](lambda _type, _id, output: write(output
 class Tabled(Plain):
     """A producer with an exchange table, whose current stream is 42."""
 
-    __dlpack_c_exchange_api__ = new_capsule(c.addressof(table), b"dlpack_exchange_api", None)
+    __dlpack_c_exchange_api__ = new_capsule(c.addressof(table), TABLE_NAME, None)
 
 
 class Order(unittest.TestCase):

@@ -2,11 +2,11 @@
 
 mod parse;
 
-use proc_macro2::TokenStream;
-use quote::{quote, quote_spanned};
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+use quote::quote;
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Error, FnArg, ItemFn, Signature};
+use syn::{Error, FnArg, ItemFn, Signature, Type};
 
 use self::parse::{Callback, Parameter, is_role};
 use crate::marshal::{local, tuple};
@@ -27,6 +27,8 @@ fn wrap(function: &ItemFn, callback: Callback<'_>) -> TokenStream {
     let Signature { safety, ident, generics, output, .. } = sig;
     let Callback { krate, on_error, returns, parameters } = callback;
     let private = quote!(#krate::__private);
+    let into_raw =
+        |value: &Ident, ty: &Type| blame(ty, quote!(<_ as #krate::IntoRaw<#ty>>::into_raw(#value)));
 
     let (mut inputs, mut before) = (Vec::new(), TokenStream::new());
     let (mut values, mut checks, mut writes) = (Vec::new(), Vec::new(), Vec::new());
@@ -37,15 +39,17 @@ fn wrap(function: &ItemFn, callback: Callback<'_>) -> TokenStream {
                 inputs.push(quote!(#name: *mut #private::c_void));
                 before.extend(quote!(let #name: #ty = unsafe { &*#name.cast() };));
             }
-            Parameter::Out(name, ty) => {
+            Parameter::Out(name, target) => {
                 // Out of the body's reach, so that a failure cannot leave it half written.
+                let mut out = name.clone();
+                out.set_span(Span::mixed_site());
                 let label = name.unraw().to_string();
-                let (out, value) = (local(&format!("__{label}_ptr")), local(&format!("__{label}")));
-                inputs.push(quote!(#out: #ty));
-                let clear = quote_spanned!(ty.span()=> #private::start());
-                before.extend(quote!(unsafe { #private::clear(#out, #clear) };));
+                let value = local(&format!("__{label}"));
+                let start = blame(target, quote!(#private::start::<#target>()));
+                inputs.push(quote!(#out: *mut #target));
+                before.extend(quote!(unsafe { #private::clear(#out, #start) };));
                 checks.push(quote!(#private::require(#label, #out)?;));
-                let raw = quote_spanned!(name.span()=> #krate::IntoRaw::into_raw(#value));
+                let raw = into_raw(&value, target);
                 writes.push(quote!(unsafe { #out.write(#raw) };));
                 values.push(quote!(#value));
             }
@@ -58,7 +62,7 @@ fn wrap(function: &ItemFn, callback: Callback<'_>) -> TokenStream {
             let success = success.map(|success| quote!(const { #success })).unwrap_or_else(|| {
                 let value = local("returned");
                 values.insert(0, quote!(#value));
-                quote_spanned!(ty.span()=> #krate::IntoRaw::<#ty>::into_raw(#value))
+                into_raw(&value, &ty)
             });
             (Some(quote!(-> #ty)), success, quote!(const { #failure }))
         }
@@ -66,7 +70,7 @@ fn wrap(function: &ItemFn, callback: Callback<'_>) -> TokenStream {
     let abi = sig.abi.as_ref().map_or_else(|| quote!(extern "C"), |abi| quote!(#abi));
     let (name, values, bounds) =
         (ident.unraw().to_string(), tuple(&values), &generics.where_clause);
-    let guard = quote_spanned!(output.span()=> #private::guard);
+    let (guard, values) = (blame(output, quote!(#private::guard)), blame(output, values));
     quote! {
         #[deny(improper_ctypes_definitions)]
         #(#attrs)*
@@ -87,6 +91,15 @@ fn wrap(function: &ItemFn, callback: Callback<'_>) -> TokenStream {
     }
 }
 
+/// Has the compiler point at `culprit` if `tokens` do not compile. Names resolve as before.
+fn blame(culprit: &impl Spanned, tokens: TokenStream) -> TokenStream {
+    let relocate = |mut token: TokenTree| {
+        token.set_span(token.span().located_at(culprit.span()));
+        token
+    };
+    tokens.into_iter().map(relocate).collect()
+}
+
 /// Keeps the function, with the error in place of each type that the attribute would have changed.
 /// The compiler accepts any use of such a type in silence, and prints the repeated error once.
 fn fallback(function: ItemFn, error: Error) -> TokenStream {
@@ -98,14 +111,14 @@ fn fallback(function: ItemFn, error: Error) -> TokenStream {
         FnArg::Typed(input) if input.attrs.iter().any(is_role) => {
             let (pattern, ty) = (input.pat, input.ty);
             kept.push(ty);
-            quote!(#pattern: #error)
+            quote!(#pattern: [(); #error])
         }
         other => quote!(#other),
     }));
     quote! {
         #(#attrs)*
         #[allow(warnings)]
-        #vis #safety extern "C" fn #ident #generics(#(#inputs),*) -> #error #bounds {
+        #vis #safety extern "C" fn #ident #generics(#(#inputs),*) -> [(); #error] #bounds {
             #(let _: #kept;)*
             let _ = || #output #block;
             #error

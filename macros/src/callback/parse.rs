@@ -25,6 +25,7 @@ pub(super) struct Returns {
 
 pub(super) enum Parameter<'a> {
     Plain(&'a PatType),
+    /// With the type that it points to.
     Out(&'a Ident, &'a Type),
     UserData(&'a Ident, &'a Type),
 }
@@ -127,7 +128,7 @@ fn parameter(input: &FnArg) -> Result<Parameter<'_>> {
         return Ok(Parameter::UserData(&pattern.ident, ty));
     }
     match cuda_api_syntax::pointee(ty) {
-        Some((_, true)) => Ok(Parameter::Out(&pattern.ident, ty)),
+        Some((target, true)) => Ok(Parameter::Out(&pattern.ident, target)),
         _ => fail(ty, "#[out] is written through, so its type must be spelled `*mut T`"),
     }
 }

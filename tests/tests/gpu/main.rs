@@ -1,8 +1,11 @@
 //! Tests that need a GPU. `cargo xtask gpu-bundle` packs them for a machine without Rust, where
 //! each runs in a process of its own.
 
+mod callbacks;
 #[cfg(unix)]
 mod cufile;
+#[cfg(unix)]
+mod dlpack;
 mod driver;
 mod gates;
 mod nvml;

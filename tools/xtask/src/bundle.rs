@@ -37,6 +37,7 @@ pub(crate) fn write() -> Result<()> {
             .arg(library)
             .arg(source))?;
     }
+    crate::python::bundle(&bundle.join("python"))?;
     copy_into(&root().join("tests/bundle/run.sh"), &bundle)?;
 
     let size = size(&bundle)?;

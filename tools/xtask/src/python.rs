@@ -35,7 +35,14 @@ pub(crate) fn test() -> Result<()> {
             .current_dir(root().join("examples/python/tests")))?;
     }
     run(with_python("test").args(["--package", "cuda-api-dlpack", "--doc"]))?;
-    run(with_python("clippy").args(["--package", "cuda-api-dlpack", "--", "-D", "warnings"]))
+    run(with_python("clippy").args([
+        "--package",
+        "cuda-api-dlpack",
+        "--no-deps",
+        "--",
+        "-D",
+        "warnings",
+    ]))
 }
 
 /// Puts the extension and its GPU test into `folder`.

@@ -1,0 +1,32 @@
+use std::fs;
+
+use cuda_api::cufile::{Driver, File};
+use cuda_api::driver::{DeviceBuffer, LaunchConfig, Stream};
+use cuda_api_dlpack::Tensor;
+use tempfile::NamedTempFile;
+
+use crate::{compile, context, load};
+
+#[test]
+#[ignore = "needs a GPU"]
+fn an_imported_tensor_goes_from_a_file_through_a_kernel_and_back() {
+    let (context, temporary) = (context(), NamedTempFile::new_in("/dev/shm").unwrap());
+    fs::write(&temporary, [1, 2, 3, 4, 5, 6]).unwrap();
+    let file = File::register(&Driver::open().unwrap(), temporary.reopen().unwrap()).unwrap();
+    let buffer = DeviceBuffer::<u8>::zeroed(&context, 16).unwrap();
+    let exported = Tensor::strided(buffer, &[2, 3], &[3, 1], 5).unwrap().into_raw().unwrap();
+    // SAFETY: the export is ours.
+    let tensor = unsafe { Tensor::from_raw(exported) }.unwrap();
+
+    let mut target = tensor.view_mut::<u8>(&context).unwrap().into_contiguous().unwrap();
+    assert_eq!(file.read_at(&mut target, .., 0).unwrap(), 6);
+    let source = r#"extern "C" __global__ void run(char *x) { x[threadIdx.x] *= 10; }"#;
+    let kernel = load(&context, &compile(source, &[]).cubin().unwrap());
+    let (stream, mut view) =
+        (Stream::new(&context).unwrap(), tensor.view_mut::<u8>(&context).unwrap());
+    // SAFETY: that is the kernel's parameter, and there is a thread for each element.
+    unsafe { stream.launch(&kernel, LaunchConfig::new([1; 3], [6, 1, 1]), (&mut view,)) }.unwrap();
+    stream.synchronize().unwrap();
+    file.write_at(&target, .., 0).unwrap();
+    assert_eq!(fs::read(&temporary).unwrap(), [10, 20, 30, 40, 50, 60]);
+}

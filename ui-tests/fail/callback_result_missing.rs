@@ -1,0 +1,6 @@
+use cuda_api::cuda_callback;
+
+#[cuda_callback(on_error = drop)]
+fn notify() {}
+
+fn main() {}
