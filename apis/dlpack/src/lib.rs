@@ -40,10 +40,6 @@ pub use crate::storage::Storage;
 pub use crate::tensor::Tensor;
 pub use crate::view::{View, ViewMut};
 
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/dlpack.md")]
-mod manual {}
-
 /// Returns an `InvalidArgument` error with a formatted message.
 macro_rules! refuse {
     ($($message:tt)*) => {

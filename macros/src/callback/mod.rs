@@ -70,13 +70,13 @@ fn wrap(function: &ItemFn, callback: Callback<'_>) -> TokenStream {
     let abi = sig.abi.as_ref().map_or_else(|| quote!(extern "C"), |abi| quote!(#abi));
     let (name, values, bounds) =
         (ident.unraw().to_string(), tuple(&values), &generics.where_clause);
-    let (guard, values) = (blame(output, quote!(#private::guard)), blame(output, values));
+    let values = blame(output, values);
     quote! {
         #[deny(improper_ctypes_definitions)]
         #(#attrs)*
         #vis #safety #abi fn #ident #generics(#(#inputs),*) #arrow #bounds {
             #before
-            #guard(
+            #private::guard(
                 #name,
                 move || #output #block,
                 |#values| {
@@ -106,19 +106,21 @@ fn fallback(function: ItemFn, error: Error) -> TokenStream {
     let ItemFn { attrs, vis, sig, block, .. } = function;
     let Signature { safety, ident, generics, inputs, output, .. } = sig;
     let (error, bounds) = (error.into_compile_error(), &generics.where_clause);
+    // An array of a bad length is still an array, but its item has no type at all.
+    let unknown = quote!(<[(); #error] as ::core::iter::IntoIterator>::Item);
     let mut kept = Vec::new();
     let inputs = Vec::from_iter(inputs.into_iter().map(|input| match input {
         FnArg::Typed(input) if input.attrs.iter().any(is_role) => {
             let (pattern, ty) = (input.pat, input.ty);
             kept.push(ty);
-            quote!(#pattern: [(); #error])
+            quote!(#pattern: #unknown)
         }
         other => quote!(#other),
     }));
     quote! {
         #(#attrs)*
         #[allow(warnings)]
-        #vis #safety extern "C" fn #ident #generics(#(#inputs),*) -> [(); #error] #bounds {
+        #vis #safety extern "C" fn #ident #generics(#(#inputs),*) -> #unknown #bounds {
             #(let _: #kept;)*
             let _ = || #output #block;
             #error
