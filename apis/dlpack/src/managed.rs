@@ -39,7 +39,10 @@ impl Tensor {
         let described = managed.validate().map_err(Error::invalid_argument)?;
         let location = Location::from_dl(described.device())?;
         let data_type = DataType::from_dl(described.dtype());
-        let strides = described.strides().map(convert).transpose()?;
+        let mut strides = described.strides().map(convert).transpose()?;
+        for stride in strides.iter_mut().flatten() {
+            *stride = restore_sign(*stride, data_type.size());
+        }
         let layout = Layout::new(&convert(described.shape())?, strides.as_deref(), data_type)?;
         let first = first_element(&described, &layout, data_type)?;
         // Once it is shared, it is nobody's private copy.
@@ -72,6 +75,15 @@ pub(crate) fn convert<T: TryFrom<i64>>(values: &[i64]) -> Result<Vec<T>> {
     match values.iter().map(|value| T::try_from(*value)).collect() {
         Ok(converted) => Ok(converted),
         Err(_) => refuse!("{values:?} is out of range for a shape or its strides"),
+    }
+}
+
+/// CuPy 14 divides a stride in bytes as an unsigned number, so -2 arrives as 2^62 - 2 for `float32`.
+/// No memory is large enough for such a stride to mean anything else.
+fn restore_sign(stride: isize, size: usize) -> isize {
+    match stride.cast_unsigned().checked_mul(size) {
+        Some(bytes) if size.is_power_of_two() => bytes.cast_signed() / size.cast_signed(),
+        _ => stride,
     }
 }
 

@@ -182,7 +182,7 @@ impl Tensor {
 
 impl fmt::Debug for Tensor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { first, data_type, location, .. } = self;
+        let Self { first, data_type, location, .. } = *self;
         let (shape, strides) = (self.shape(), self.strides());
         let access = if self.is_read_only() { ", read-only" } else { "" };
         write!(f, "Tensor({data_type}{shape:?} by {strides:?} at {first:p} in {location}{access})")

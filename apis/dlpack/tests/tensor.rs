@@ -73,6 +73,8 @@ fn offsets_and_strides_are_followed() {
     assert_eq!(read(&[2, 2], &[-6, 2], 28), (vec![7., 9., 1., 3.], false));
     assert_eq!(read(&[2, 2], &[0, 1], 0), (vec![0., 1., 0., 1.], false));
     assert_eq!(read(&[1, 2, 1], &[i64::MAX, 1, -7], 0), (vec![0., 1.], true));
+    // As CuPy spells -2.
+    assert_eq!(read(&[3], &[(1 << 62) - 2], 20), (vec![5., 3., 1.], false));
     assert_eq!(read(&[], &[], 44), (vec![11.], true));
     assert_eq!(read(&[3, 0], &[5, 5], 0), (vec![], true));
 }
@@ -166,6 +168,10 @@ fn an_export_describes_the_same_memory() {
     let back = unsafe { Tensor::from_raw(raw) }.unwrap();
     assert_eq!((back.data_type(), back.location()), (DataType::I16, Location::Host));
     assert_eq!(back.to_vec::<i16>().unwrap(), [7, 9, 1, 3]);
+    assert_eq!(
+        format!("{back:?}"),
+        format!("Tensor(int16[2, 2] by [-6, 2] at {first:p} in host memory, read-only)")
+    );
 }
 
 #[test]

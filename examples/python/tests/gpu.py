@@ -87,24 +87,30 @@ class Gpu(unittest.TestCase):
 
     def test_cupy_orders_its_stream_through_dlpack(self):
         for scale in rust_tensors.scale, rust_tensors.scale_aside:
-            side = torch.cuda.Stream()
-            with torch.cuda.stream(side), cupy.cuda.ExternalStream(side.cuda_stream):
+            side = cupy.cuda.Stream(non_blocking=True)
+            with side, torch.cuda.stream(torch.cuda.ExternalStream(side.ptr)):
                 array = cupy.from_dlpack(late_ramp())
                 former = scale(array, 3)
             self.assertEqual(torch.from_dlpack(former).tolist(), RAMP)
             self.assertEqual(array.tolist(), [3 * n for n in RAMP])
-            del former
+            del former, array
+            torch.cuda.empty_cache()
 
     def test_our_table_orders_its_work_stream(self):
         side = torch.cuda.Stream()
         with torch.cuda.stream(side):
             tensor = late_ramp()
             shared = rust_tensors.share(tensor)
-        former = rust_tensors.scale(shared, 5)
+        again = rust_tensors.share(shared)
         self.assertFalse(side.query(), "the host waited, so the order was not tested")
         with torch.cuda.stream(torch.cuda.Stream()):
-            self.assertEqual(torch.from_dlpack(shared).tolist(), [5 * n for n in RAMP])
-            self.assertEqual(torch.from_dlpack(former).tolist(), RAMP)
+            self.assertEqual(torch.from_dlpack(again).tolist(), RAMP)
+
+    def test_without_ordering_the_values_would_be_stale(self):
+        with torch.cuda.stream(torch.cuda.Stream()):
+            former = rust_tensors.scale(late_ramp(), 2)
+        with torch.cuda.stream(torch.cuda.Stream()):
+            self.assertEqual(torch.from_dlpack(former.__dlpack__(stream=-1)).tolist(), [0] * 1024)
 
     def test_strides_offsets_and_odd_shapes(self):
         views = [lambda a: a.permute(2, 0, 1), lambda a: a[1:, ::2, 1:], lambda a: a[1, 2, 3], lambda a: a[:, :0]]
