@@ -36,6 +36,8 @@ impl Counter {
     where
         T: Default + ToString,
     {
+        #![allow(unused_variables)]
+        let unused = 0;
         Err(io::Error::other(T::default().to_string()))
     }
 }

@@ -6,16 +6,18 @@ use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::quote;
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Error, FnArg, ItemFn, Signature, Type};
+use syn::{AttrStyle, Error, FnArg, ItemFn, Signature, Type};
 
 use self::parse::{Callback, Parameter, is_role};
 use crate::marshal::{local, tuple};
 
 pub(crate) fn expand(args: TokenStream, item: TokenStream) -> TokenStream {
-    let Ok(function) = syn::parse2::<ItemFn>(item.clone()) else {
+    let Ok(mut function) = syn::parse2::<ItemFn>(item.clone()) else {
         let message = "#[cuda_callback] goes on a function with a body";
         return Error::new_spanned(item, message).into_compile_error();
     };
+    // Those written inside the body are emitted with the rest.
+    function.attrs.iter_mut().for_each(|attr| attr.style = AttrStyle::Outer);
     match Callback::parse(args, &function) {
         Ok(callback) => wrap(&function, callback),
         Err(error) => fallback(function, error),
