@@ -33,8 +33,12 @@ pub mod nvrtc;
 pub mod nvvm;
 mod shared;
 
+#[cfg(not(any(feature = "doubles", feature = "tracing")))]
 #[doc = include_str!("attribute.md")]
 pub use cuda_api_macros::cuda_api;
+#[cfg(any(feature = "doubles", feature = "tracing"))]
+#[doc = include_str!("attribute.md")]
+pub use cuda_api_macros::cuda_api_instrumented as cuda_api;
 #[doc = include_str!("callback.md")]
 pub use cuda_api_macros::cuda_callback;
 #[doc(inline)]

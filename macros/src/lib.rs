@@ -4,14 +4,27 @@ mod callback;
 mod docs;
 mod expand;
 mod fallback;
+mod handle;
+mod instrument;
 mod marshal;
+mod wrapper;
 
 use proc_macro::TokenStream;
+
+use crate::expand::Form;
 
 #[expect(missing_docs, reason = "documented where `cuda-api` re-exports it")]
 #[proc_macro_attribute]
 pub fn cuda_api(args: TokenStream, item: TokenStream) -> TokenStream {
-    expand::all(args.into(), item.into()).into()
+    expand::all(args.into(), item.into(), Form::Plain).into()
+}
+
+// A second macro and not a feature of this crate: Cargo may build `cuda-api` twice with different
+// features, for a build script and for the program, and this crate only once.
+#[expect(missing_docs, reason = "documented where `cuda-api` re-exports it")]
+#[proc_macro_attribute]
+pub fn cuda_api_instrumented(args: TokenStream, item: TokenStream) -> TokenStream {
+    expand::all(args.into(), item.into(), Form::Instrumented).into()
 }
 
 #[expect(missing_docs, reason = "documented where `cuda-api` re-exports it")]

@@ -60,7 +60,7 @@ impl Marshal {
             symbol: quote!(<#ident as #krate::Function>::symbol()),
             private: quote!(#krate::__private),
         };
-        if parameters.iter().any(|parameter| !matches!(parameter.role, Role::Plain)) {
+        if parameters.iter().any(|parameter| can_fail(&parameter.role)) {
             let (name, symbol) = (local("__symbol"), &marshal.symbol);
             marshal.before = quote!(let #name = #symbol;);
             marshal.symbol = quote!(#name);
@@ -209,11 +209,20 @@ impl Marshal {
     }
 }
 
+/// Whether preparing the parameter may end in an error, which names the function.
+fn can_fail(role: &Role) -> bool {
+    match role {
+        Role::String { text, .. } | Role::Strings(text) => *text == Text::Str,
+        Role::NonNull | Role::Length(_) | Role::Out(Output::Buffer { .. }) => true,
+        _ => false,
+    }
+}
+
 fn target(ty: &Type) -> &Type {
     pointee(ty).map_or(ty, |(target, _)| target)
 }
 
-fn label(name: &Ident) -> String {
+pub(crate) fn label(name: &Ident) -> String {
     name.unraw().to_string()
 }
 

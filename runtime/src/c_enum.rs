@@ -61,6 +61,31 @@ macro_rules! c_enum {
                 ::core::fmt::Debug::fmt(self, f)
             }
         }
+
+        $crate::__trace_enum!($name);
+    };
+}
+
+#[cfg(not(feature = "tracing"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __trace_enum {
+    ($name:ident) => {};
+}
+
+#[cfg(feature = "tracing")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __trace_enum {
+    ($name:ident) => {
+        #[allow(deprecated)]
+        impl $crate::__private::Traced for $name {
+            #[inline]
+            fn value(&self) -> $crate::__private::Value {
+                let number = $crate::__private::Value::Integer(self.0 as _);
+                self.name().map_or(number, $crate::__private::Value::Name)
+            }
+        }
     };
 }
 

@@ -92,14 +92,19 @@ pub(crate) fn load(library: &'static Library) -> Result<&'static Loaded> {
     let settings = shared.overridden_by(entry.settings.clone());
     drop(registry);
 
-    let _searching = Searching(library, thread);
-    match search::find(library, settings) {
-        Ok(loaded) => Ok(library.loaded.get_or_init(|| Box::new(loaded))),
+    let searching = Searching(library, thread);
+    let result = match search::find(library, settings) {
+        Ok(loaded) => Ok(&**library.loaded.get_or_init(|| Box::new(loaded))),
         Err(error) => {
             lock().entry(library).failure = Some(error.clone());
             Err(error)
         }
-    }
+    };
+    // Ended first, because a subscriber may call the library itself.
+    drop(searching);
+    #[cfg(feature = "tracing")]
+    crate::trace::searched(library, &result);
+    result
 }
 
 pub(crate) fn forget_failure(library: &'static Library) {

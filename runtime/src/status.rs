@@ -1,6 +1,6 @@
 //! What a C function's return value means.
 
-use crate::{Error, Failure, Result, Symbol};
+use crate::{Error, Failure, Function, Result, Symbol};
 
 /// A C function's return type: what counts as success, and what success yields.
 ///
@@ -30,10 +30,10 @@ pub trait Status: Copy + 'static {
 
     #[doc(hidden)]
     #[inline]
-    fn __check(self, symbol: &'static Symbol) -> Result<Self::Output> {
+    fn __check<F: Function>(self) -> Result<Self::Output> {
         match self.success() {
             Some(output) => Ok(output),
-            None => Err(fail(symbol, self)),
+            None => Err(fail(F::symbol(), self)),
         }
     }
 }
@@ -85,8 +85,8 @@ impl<S> Returns<S> for S {
 
 /// Checks a status whose output gives way to `#[out]` parameters, and so must be `()`.
 #[inline]
-pub fn check_only<S: Status<Output = ()>>(symbol: &'static Symbol, status: S) -> Result<()> {
-    status.__check(symbol)
+pub fn check_only<S: Status<Output = ()>, F: Function>(status: S) -> Result<()> {
+    status.__check::<F>()
 }
 
 /// Checks a status, letting the `accepted` ones pass.

@@ -2,6 +2,7 @@
 
 use std::ffi::c_void;
 use std::fmt::{self, Display};
+use std::mem::ManuallyDrop;
 use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicPtr, Ordering};
 use std::{iter, mem};
@@ -44,8 +45,30 @@ pub unsafe trait Function: Sized {
     /// Whether a call would reach the library. [`resolve`](Self::resolve) says why not.
     #[inline]
     fn is_available() -> bool {
+        #[cfg(feature = "doubles")]
+        if crate::double::is_replaced(Self::symbol()) {
+            return true;
+        }
         Self::symbol().address().is_ok()
     }
+}
+
+/// An error on its way out of a wrapper. It has no destructor, so the compiler has none to
+/// consider in each of thousands of wrappers.
+pub struct Refused(ManuallyDrop<Error>);
+
+impl Refused {
+    /// The wrapper's result.
+    #[inline]
+    pub fn into_result<T>(self) -> Result<T> {
+        Err(ManuallyDrop::into_inner(self.0))
+    }
+}
+
+/// [`Function::resolve`], as wrappers call it.
+#[inline]
+pub fn resolve<F: Function>() -> Result<F, Refused> {
+    F::resolve().map_err(|error| Refused(ManuallyDrop::new(error)))
 }
 
 /// A declared function's exported name, library and version range.
@@ -153,8 +176,13 @@ impl Symbol {
         let address = names.find_map(|name| loaded.exports().address(name));
         let address = self.admit(loaded.version().gated(), address).map_err(|reason| {
             let refusal = Refusal { symbol: self, loaded, reason };
-            Error::new(None, Cause::Refused(refusal)).in_call(self)
+            let error = Error::new(None, Cause::Refused(refusal)).in_call(self);
+            #[cfg(feature = "tracing")]
+            crate::trace::refused(self, &error);
+            error
         })?;
+        #[cfg(feature = "tracing")]
+        crate::trace::resolved(self);
         self.address.store(address.as_ptr(), Ordering::Release);
         Ok(())
     }

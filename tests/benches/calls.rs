@@ -27,7 +27,12 @@ unsafe extern "C" {
 /// Repeats `call` until it says that it failed.
 #[inline(never)]
 fn repeat(count: usize, mut call: impl FnMut() -> bool) {
-    assert!((0..count).all(|_| call()));
+    // The counter is opaque, so that every form gets the same loop.
+    let mut left = count;
+    while *black_box(&mut left) > 0 {
+        assert!(call());
+        left -= 1;
+    }
 }
 
 const FORMS: [&str; 7] = [

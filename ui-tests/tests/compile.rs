@@ -7,9 +7,17 @@ fn each_mistake_gives_our_message() {
 }
 
 #[rustversion::attr(not(stable(1.95)), ignore = "quotes the wording of rustc 1.95")]
+#[cfg(not(any(feature = "doubles", feature = "tracing")))]
 #[test]
 fn each_mistake_gives_rustcs_message() {
     trybuild::TestCases::new().compile_fail("fail-rustc/*.rs");
+}
+
+#[rustversion::attr(not(stable(1.95)), ignore = "quotes the wording of rustc 1.95")]
+#[cfg(feature = "doubles")]
+#[test]
+fn a_doubles_signature_is_checked() {
+    trybuild::TestCases::new().compile_fail("fail-doubles/*.rs");
 }
 
 #[test]
@@ -19,8 +27,9 @@ fn unusual_declarations_compile_and_run() {
 
 #[test]
 fn each_mistake_is_reported_once() {
-    let files =
-        ["fail", "fail-rustc"].into_iter().flat_map(|folder| std::fs::read_dir(folder).unwrap());
+    let files = ["fail", "fail-rustc", "fail-doubles"]
+        .into_iter()
+        .flat_map(|folder| std::fs::read_dir(folder).unwrap());
     let paths: Vec<_> = files
         .map(|file| file.unwrap().path())
         .filter(|path| path.extension().unwrap() == "stderr")

@@ -9,14 +9,22 @@ mod docs;
 mod expand;
 #[path = "../../macros/src/fallback.rs"]
 mod fallback;
+#[path = "../../macros/src/handle.rs"]
+mod handle;
+#[path = "../../macros/src/instrument.rs"]
+mod instrument;
 #[path = "../../macros/src/marshal.rs"]
 mod marshal;
+#[path = "../../macros/src/wrapper.rs"]
+mod wrapper;
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::ToTokens;
+
+use crate::expand::Form;
 
 fn inputs() -> Vec<PathBuf> {
     let paths = fs::read_dir("expand").unwrap().map(|entry| entry.unwrap().path());
@@ -32,7 +40,7 @@ fn items(path: &Path) -> Vec<TokenStream> {
 }
 
 /// Expands `item` with the attribute that it starts with.
-fn expand(item: TokenStream) -> TokenStream {
+fn expand(item: TokenStream, form: Form) -> TokenStream {
     let mut tokens = item.clone().into_iter();
     if let Some(TokenTree::Group(attribute)) = tokens.nth(1)
         && let [name, TokenTree::Group(args)] = &Vec::from_iter(attribute.stream())[..]
@@ -40,11 +48,12 @@ fn expand(item: TokenStream) -> TokenStream {
     {
         return callback::expand(args.stream(), tokens.collect());
     }
-    expand::all(TokenStream::new(), item)
+    expand::all(TokenStream::new(), item, form)
 }
 
 fn pretty(path: &Path) -> String {
-    let tokens = items(path).into_iter().map(expand).collect();
+    let form = if path.ends_with("instrumented.rs") { Form::Instrumented } else { Form::Plain };
+    let tokens = items(path).into_iter().map(|item| expand(item, form)).collect();
     prettyplease::unparse(&syn::parse2(tokens).unwrap())
 }
 
@@ -123,8 +132,9 @@ fn no_input_makes_the_macro_panic() {
     const ROUNDS: usize = 4000;
     for _ in 0..ROUNDS {
         let original = rng.choice(&originals).unwrap().clone();
+        let form = if rng.bool() { Form::Plain } else { Form::Instrumented };
         let item = mutate(original, &spare, 100, &mut rng);
-        refused += usize::from(expand(item).to_string().contains("compile_error"));
+        refused += usize::from(expand(item, form).to_string().contains("compile_error"));
     }
     assert!((ROUNDS / 10..ROUNDS * 9 / 10).contains(&refused), "{refused} were refused");
 }

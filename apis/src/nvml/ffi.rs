@@ -7,8 +7,8 @@ use super::{
     NVML_DEVICE_NAME_V2_BUFFER_SIZE, NVML_DEVICE_UUID_V2_BUFFER_SIZE,
     NVML_SYSTEM_DRIVER_VERSION_BUFFER_SIZE, nvmlClockType_t, nvmlDevice_t as Handle,
     nvmlEccCounterType_t, nvmlEnableState_t, nvmlGpuFabricInfo_t, nvmlMemory_t, nvmlMemory_v2,
-    nvmlMemory_v2_t, nvmlMemoryErrorType_t, nvmlPciInfo_t, nvmlReturn_t, nvmlTemperatureSensors_t,
-    nvmlUtilization_t,
+    nvmlMemory_v2_t, nvmlMemoryErrorType_t, nvmlPciInfo_t, nvmlProcessInfo_t, nvmlReturn_t,
+    nvmlTemperatureSensors_t, nvmlUtilization_t,
 };
 use crate::cuda_api;
 
@@ -104,6 +104,19 @@ unsafe extern "C" {
         kind: nvmlMemoryErrorType_t,
         counter: nvmlEccCounterType_t,
         #[out] count: *mut c_ulonglong,
+    ) -> nvmlReturn_t;
+
+    #[cuda_api(status = none)]
+    pub(super) fn nvmlDeviceGetComputeRunningProcesses_v3(
+        device: Handle,
+        count: *mut c_uint,
+        records: *mut nvmlProcessInfo_t,
+    ) -> nvmlReturn_t;
+    #[cuda_api(status = none)]
+    pub(super) fn nvmlDeviceGetGraphicsRunningProcesses_v3(
+        device: Handle,
+        count: *mut c_uint,
+        records: *mut nvmlProcessInfo_t,
     ) -> nvmlReturn_t;
 
     pub(super) fn nvmlDeviceGetMigMode(

@@ -5,10 +5,7 @@
 
 use std::ffi::c_uint;
 
-use super::{
-    Device, nvmlDevice_t, nvmlDeviceGetComputeRunningProcesses_v3,
-    nvmlDeviceGetGraphicsRunningProcesses_v3, nvmlProcessInfo_t, nvmlReturn_t,
-};
+use super::{Device, ffi, nvmlDevice_t, nvmlProcessInfo_t, nvmlReturn_t};
 use crate::__private::fill;
 use crate::{Function, Result, Symbol};
 
@@ -26,7 +23,7 @@ pub struct Process {
     pub compute_instance: Option<u32>,
 }
 
-type List = unsafe extern "C" fn(nvmlDevice_t, *mut c_uint, *mut nvmlProcessInfo_t) -> nvmlReturn_t;
+type List = unsafe fn(nvmlDevice_t, *mut c_uint, *mut nvmlProcessInfo_t) -> Result<nvmlReturn_t>;
 
 /// The two sizes of a record, in words.
 const DECLARED: usize = size_of::<nvmlProcessInfo_t>() / 8;
@@ -47,25 +44,30 @@ impl Default for Room {
 impl Device<'_> {
     /// The processes that have a CUDA context on it.
     pub fn compute_processes(self) -> Result<Vec<Process>> {
-        use nvmlDeviceGetComputeRunningProcesses_v3 as list;
-        self.processes(list::symbol(), list::resolve()?.pointer)
+        use ffi::nvmlDeviceGetComputeRunningProcesses_v3 as list;
+        self.processes(list::symbol(), list)
     }
 
     /// The processes that draw with it.
     pub fn graphics_processes(self) -> Result<Vec<Process>> {
-        use nvmlDeviceGetGraphicsRunningProcesses_v3 as list;
-        self.processes(list::symbol(), list::resolve()?.pointer)
+        use ffi::nvmlDeviceGetGraphicsRunningProcesses_v3 as list;
+        self.processes(list::symbol(), list)
     }
 
     fn processes(self, symbol: &'static Symbol, list: List) -> Result<Vec<Process>> {
+        let mut refusal = None;
         let rooms = fill(
             symbol,
             &[nvmlReturn_t::NVML_ERROR_INSUFFICIENT_SIZE],
             |rooms: *mut Room, count| {
                 // SAFETY: the handle is live, and there is room for `count` records of either size.
-                unsafe { list(self.raw, count, rooms.cast()) }
+                unsafe { list(self.raw, count, rooms.cast()) }.unwrap_or_else(|error| {
+                    refusal = Some(error);
+                    nvmlReturn_t::NVML_ERROR_UNKNOWN
+                })
             },
-        )?;
+        );
+        let rooms = refusal.map_or(rooms, Err)?;
         let words: Vec<u64> = rooms.iter().flat_map(|room| room.0).collect();
         Ok(words.chunks_exact(record_size(&words)).take(rooms.len()).map(decode).collect())
     }

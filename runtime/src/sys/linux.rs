@@ -177,3 +177,12 @@ mod tests {
         assert!(Handle::reopen(&libc.path).unwrap().symbol("malloc").is_some());
     }
 }
+
+#[cfg(feature = "tracing")]
+pub(super) fn set_errno(code: c_int) {
+    unsafe extern "C" {
+        safe fn __errno_location() -> *mut c_int;
+    }
+    // SAFETY: the address is that of this thread's `errno`.
+    unsafe { __errno_location().write(code) }
+}

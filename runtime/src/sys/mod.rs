@@ -46,3 +46,11 @@ pub(crate) struct Resident {
     /// The name that the loader knows it by: its soname, or else its file's name.
     pub(crate) name: String,
 }
+
+/// Runs `work`, and leaves the thread's last error code as it was.
+#[cfg(feature = "tracing")]
+pub(crate) fn keeping_errno(work: impl FnOnce()) {
+    let saved = std::io::Error::last_os_error().raw_os_error();
+    work();
+    host::set_errno(saved.unwrap_or(0));
+}

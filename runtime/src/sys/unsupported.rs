@@ -29,3 +29,6 @@ pub(crate) fn residents() -> Vec<Resident> {
 pub(crate) fn is_privileged() -> bool {
     false
 }
+
+#[cfg(feature = "tracing")]
+pub(super) fn set_errno(_: i32) {}

@@ -94,3 +94,12 @@ fn modules() -> Vec<Module> {
         }
     }
 }
+
+#[cfg(feature = "tracing")]
+pub(super) fn set_errno(code: i32) {
+    #[link(name = "kernel32")]
+    unsafe extern "system" {
+        safe fn SetLastError(code: u32);
+    }
+    SetLastError(code.cast_unsigned());
+}

@@ -2,6 +2,8 @@
 //! each runs in a process of its own.
 
 mod callbacks;
+#[cfg(feature = "peer")]
+mod cudarc;
 #[cfg(unix)]
 mod cufile;
 #[cfg(unix)]

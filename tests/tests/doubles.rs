@@ -1,0 +1,111 @@
+//! The feature `doubles`.
+
+use std::panic::catch_unwind;
+use std::{ptr, thread};
+
+use cuda_api::driver::{
+    self, CUresult, Context, Device, DeviceBuffer, cuDriverGetVersion, cuEventQuery, cuInit,
+    cuMemAlloc_v2,
+};
+use cuda_api::{ErrorKind, Function, Outcome, libraries};
+use cuda_api_tests::{Case, fakes};
+
+fn init() -> Result<(), Option<i64>> {
+    // SAFETY: it has no requirements.
+    unsafe { cuInit(0) }.map_err(|error| error.code())
+}
+
+#[test]
+fn a_double_needs_no_library_and_reaches_the_rust_api() {
+    Case::new().run(|_| {
+        // SAFETY: the double writes the one `int` that the library would.
+        let double = unsafe {
+            cuDriverGetVersion::replace(|version| {
+                *version = 12040;
+                CUresult::CUDA_SUCCESS
+            })
+        };
+        assert!(cuDriverGetVersion::is_available());
+        assert_eq!((driver::version().unwrap().to_string(), double.calls()), ("12.4".into(), 1));
+        drop(double);
+        assert!(!cuDriverGetVersion::is_available());
+        assert_eq!(driver::version().unwrap_err().kind(), ErrorKind::LibraryNotFound);
+    });
+}
+
+#[test]
+fn only_the_nth_call_fails() {
+    Case::new().fake("libcuda.so.1", fakes::DRIVER).run(|_| {
+        let context = Context::primary(Device::get(0).unwrap()).unwrap();
+        // SAFETY: a failure has no outputs.
+        let double = unsafe { cuMemAlloc_v2::fail_nth(2, CUresult::CUDA_ERROR_OUT_OF_MEMORY) };
+        let codes = [(); 3]
+            .map(|()| DeviceBuffer::<u8>::zeroed(&context, 1).err().and_then(|error| error.code()));
+        assert_eq!((codes, double.calls()), ([None, Some(2), None], 3));
+    });
+}
+
+#[test]
+fn a_doubles_status_is_judged_like_the_librarys() {
+    Case::new().run(|_| {
+        // SAFETY: the double has no outputs, and ignores the event.
+        unsafe {
+            let _double = cuEventQuery::fail_nth(1, CUresult::CUDA_ERROR_NOT_READY);
+            assert_eq!(
+                cuEventQuery(ptr::null_mut()).unwrap(),
+                Outcome::Accepted(CUresult::CUDA_ERROR_NOT_READY)
+            );
+        }
+        assert!(libraries::DRIVER.loaded().is_none());
+    });
+}
+
+#[test]
+fn doubles_stack_and_end_in_any_order() {
+    Case::new().run(|_| {
+        // SAFETY: the doubles have no outputs.
+        let (lower, upper) = unsafe {
+            (
+                cuInit::replace(|_| CUresult(1)),
+                cuInit::replace(|_| CUresult(10 + init().unwrap_err().unwrap_or(0) as u32)),
+            )
+        };
+        assert_eq!(init(), Err(Some(11)));
+        drop(lower);
+        assert_eq!(init(), Err(Some(10)));
+        drop(upper);
+        assert_eq!(init(), Err(None));
+    });
+}
+
+#[test]
+fn each_thread_has_its_own() {
+    Case::new().run(|_| {
+        let barrier = std::sync::Barrier::new(8);
+        thread::scope(|scope| {
+            for code in 1..=8 {
+                let barrier = &barrier;
+                scope.spawn(move || {
+                    // SAFETY: the double has no outputs.
+                    let _double = unsafe { cuInit::replace(move |_| CUresult(code)) };
+                    barrier.wait();
+                    assert_eq!(init(), Err(Some(code.into())));
+                    assert_eq!(thread::spawn(init).join().unwrap(), Err(None));
+                });
+            }
+        });
+    });
+}
+
+#[test]
+fn a_failed_assertion_in_a_double_unwinds_to_the_test() {
+    Case::new().run(|_| {
+        let unwound = catch_unwind(|| {
+            // SAFETY: the double has no outputs.
+            let _double = unsafe { cuInit::replace(|flags| panic!("unexpected flags {flags}")) };
+            init()
+        });
+        assert!(unwound.is_err());
+        assert_eq!(init(), Err(None));
+    });
+}

@@ -1,0 +1,138 @@
+//! The feature `tracing`.
+
+use std::ffi::{c_char, c_int};
+use std::fs::{self, File};
+use std::ptr;
+
+use cuda_api::cuda_api;
+use cuda_api::cufile::cuFileRead;
+use cuda_api::driver::{CUdevice_attribute, CUresult, CUuuid, cuCtxSynchronize};
+use cuda_api_tests::Case;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
+const DRIVER: &str =
+    "int cuInit; int mixed(int status) { return status; } int count() { return -7; }";
+const CUFILE: &str = "long cuFileRead() { errno = EIO; return -1; }";
+
+#[cuda_api(lib = "driver", status = CUresult)]
+unsafe extern "C" {
+    fn mixed(
+        status: c_int,
+        wild: *const c_char,
+        key: CUdevice_attribute,
+        scale: f32,
+        id: CUuuid,
+        seen: &c_int,
+    ) -> CUresult;
+    #[cuda_api(status = none)]
+    safe fn count() -> c_int;
+}
+
+/// Checks the lines that `work` logs under `filter`, with durations left out.
+fn logged(filter: &str, work: impl FnOnce(), check: impl FnOnce(Vec<String>)) {
+    Case::new().fake("libcuda.so.1", DRIVER).fake("libcufile.so.0", CUFILE).run(|root| {
+        let path = root.write("log", "");
+        let writer = move || {
+            // A subscriber may leave any errno behind.
+            File::open("/nonexistent").unwrap_err();
+            File::options().append(true).open(&path).unwrap()
+        };
+        let layer = tracing_subscriber::fmt::layer().without_time().with_writer(writer);
+        let _default = tracing_subscriber::registry()
+            .with(layer)
+            .with(filter.parse::<Targets>().unwrap())
+            .set_default();
+        work();
+        let log = fs::read_to_string(root.path("log"))
+            .unwrap()
+            .replace(root.path("").to_str().unwrap(), "");
+        assert!(
+            log.lines().all(|line| line.starts_with("DEBUG") || line.contains(" duration=")),
+            "{log}"
+        );
+        check(
+            log.lines().map(|line| line.split(" duration=").next().unwrap().to_owned()).collect(),
+        );
+    });
+}
+
+fn read() {
+    // SAFETY: the fake ignores its arguments.
+    let error = unsafe { cuFileRead(ptr::null_mut(), ptr::null_mut(), 1, 2, 3) }.unwrap_err();
+    assert_eq!(error.io().unwrap().raw_os_error(), Some(5));
+}
+
+#[test]
+fn a_call_is_one_event_and_no_pointer_is_followed() {
+    static SEEN: c_int = 5;
+    let work = || {
+        let key = CUdevice_attribute::CU_DEVICE_ATTRIBUTE_WARP_SIZE;
+        // SAFETY: the fake returns its first argument, and ignores the rest.
+        unsafe { mixed(2, ptr::without_provenance(8), key, 0.5, CUuuid::default(), &SEEN) }
+            .unwrap_err();
+        count().unwrap();
+    };
+    logged("cuda_api=trace", work, |lines| {
+        let calls = Vec::from_iter(lines.iter().filter_map(|line| {
+            line.strip_prefix("TRACE cuda_api::driver: call library=\"driver\" ")
+        }));
+        let arguments = format!(
+            "status=2, wild=0x8, key=CU_DEVICE_ATTRIBUTE_WARP_SIZE, scale=0.5, id=<CUuuid>, seen={:p}",
+            &SEEN
+        );
+        let first = format!(
+            r#"function="mixed" arguments={arguments} status="CUDA_ERROR_OUT_OF_MEMORY (2)""#
+        );
+        assert_eq!(calls, [&first, r#"function="count" arguments= status="-7""#]);
+    });
+}
+
+#[test]
+fn events_filter_by_library_and_leave_errno_alone() {
+    let work = || (read(), count().unwrap()).0;
+    logged("cuda_api::cufile=trace", work, |lines| {
+        assert!(lines.iter().all(|line| line.contains(" cuda_api::cufile: ")), "{lines:?}");
+        assert!(
+            lines.last().unwrap().ends_with(r#"status="Input/output error (os error 5)""#),
+            "{lines:?}"
+        );
+    });
+}
+
+#[test]
+fn the_loader_reports_its_decisions() {
+    // SAFETY: the fake lacks the function.
+    let work = || drop((count(), unsafe { cuCtxSynchronize() }));
+    logged("cuda_api=debug", work, |lines| {
+        let decisions = Vec::from_iter(lines.iter().map(|line| {
+            line.strip_prefix("DEBUG cuda_api::driver: ")
+                .unwrap()
+                .split(" library=")
+                .next()
+                .unwrap()
+        }));
+        assert!(decisions[0].starts_with("passed over "), "{decisions:?}");
+        let expected = [
+            "loaded /loader-path/libcuda.so.1 (LD_LIBRARY_PATH), for CUDA any version",
+            "resolved count",
+            "refused: cuCtxSynchronize is not exported by /loader-path/libcuda.so.1",
+        ];
+        assert!(decisions.ends_with(&expected), "{decisions:?}");
+    });
+}
+
+#[test]
+fn every_built_in_library_has_its_own_target() {
+    let work = || cuda_api::libraries::ALL.iter().for_each(|library| drop(library.load()));
+    logged("cuda_api=debug", work, |lines| {
+        for library in cuda_api::libraries::ALL {
+            assert!(
+                lines
+                    .iter()
+                    .any(|line| line.starts_with(&format!("DEBUG cuda_api::{}: ", library.name()))),
+                "{library:?}"
+            );
+        }
+    });
+}
