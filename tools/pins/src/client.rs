@@ -160,7 +160,7 @@ fn unzip(archive: &Path, root: &Path, wanted: impl Fn(&Path) -> bool) -> Result<
     Ok(())
 }
 
-fn run(command: &mut Command) -> Result<String> {
+pub(crate) fn run(command: &mut Command) -> Result<String> {
     let program = command.get_program().display().to_string();
     let output =
         command.output().with_context(|| format!("cannot start `{program}`; is it installed?"))?;

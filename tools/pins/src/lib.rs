@@ -6,6 +6,7 @@
 
 mod cache;
 mod client;
+pub mod large;
 mod pin;
 mod tree;
 
@@ -25,6 +26,7 @@ pub fn releases() -> Vec<&'static str> {
 }
 
 /// Every pinned package as `(name, label)`: those of the releases, oldest first, then the extras.
+/// The [`large`] ones are not listed.
 pub fn packages() -> Vec<(&'static str, &'static str)> {
     PINS.packages()
 }

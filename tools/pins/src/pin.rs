@@ -28,6 +28,9 @@ pub(crate) struct Pins {
     release: BTreeMap<String, Entry>,
     #[serde(default)]
     extra: BTreeMap<String, Entry>,
+    /// By library and then by release, unlike the others.
+    #[serde(default)]
+    large: BTreeMap<String, Entry>,
 }
 
 #[derive(Deserialize)]
@@ -68,11 +71,11 @@ impl fmt::Display for Source {
 
 impl Pins {
     pub(crate) fn releases(&self) -> Vec<&str> {
-        let mut releases: Vec<_> = self.release.keys().map(String::as_str).collect();
-        releases.sort_by_cached_key(|release| {
-            Vec::from_iter(release.split('.').map(|part| part.parse::<u32>().ok()))
-        });
-        releases
+        in_order(self.release.keys())
+    }
+
+    pub(crate) fn large_releases(&self, name: &str) -> Vec<&str> {
+        in_order(self.large.get(name).into_iter().flat_map(Entry::keys))
     }
 
     pub(crate) fn packages(&self) -> Vec<(&str, &str)> {
@@ -96,8 +99,17 @@ impl Pins {
         [&self.release, &self.extra]
             .into_iter()
             .find_map(|entries| entries.get(label)?.get(name))
+            .or_else(|| self.large.get(name)?.get(label))
             .with_context(|| format!("{name} {label} is not pinned in {PIN_FILE}"))
     }
+}
+
+fn in_order<'a>(releases: impl Iterator<Item = &'a String>) -> Vec<&'a str> {
+    let mut releases: Vec<_> = releases.map(String::as_str).collect();
+    releases.sort_by_cached_key(|release| {
+        Vec::from_iter(release.split('.').map(|part| part.parse::<u32>().ok()))
+    });
+    releases
 }
 
 /// The text of a pin file with each empty `sha256` replaced by that of the package as served today.
@@ -142,9 +154,9 @@ mod tests {
 
     #[test]
     fn every_package_has_a_hash() {
-        for (name, label) in PINS.packages() {
-            let hash = &PINS.get(name, label).unwrap().sha256;
-            assert_eq!(hash.len(), 64, "{name} {label}: run `cargo xtask pin`");
+        let entries = [&PINS.release, &PINS.extra, &PINS.large].into_iter().flatten();
+        for pin in entries.flat_map(|(_, entry)| entry.values()) {
+            assert_eq!(pin.sha256.len(), 64, "{}: run `cargo xtask pin`", pin.source);
         }
     }
 

@@ -43,6 +43,18 @@ pub(crate) fn copy_headers(root: &Path, include: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Gives each file under `from` a second name under `to`, unless that is taken.
+pub(crate) fn link(from: &Path, to: &Path) -> Result<()> {
+    for file in files(from)? {
+        let (original, link) = (from.join(&file), to.join(&file));
+        fs::create_dir_all(link.parent().unwrap_or(to))?;
+        if !link.exists() && fs::hard_link(&original, &link).is_err() {
+            fs::copy(original, link)?;
+        }
+    }
+    Ok(())
+}
+
 /// The soname is the shortest numbered name. conda links it into `lib/` from a deeper directory.
 pub(crate) fn find_library(root: &Path, stem: &str) -> Result<Option<PathBuf>> {
     let (unnumbered, windows) = (format!("lib{stem}.so"), format!("{stem}64_"));
