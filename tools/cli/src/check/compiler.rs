@@ -13,11 +13,12 @@ use super::header::Header;
 const LINES: &str = "cuda-api-assertions";
 
 /// A compiler, with the headers and options of one translation unit.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct Compiler {
     pub(super) program: String,
     pub(super) options: Vec<String>,
     pub(super) headers: Vec<PathBuf>,
+    pub(super) optional_headers: Vec<PathBuf>,
     pub(super) is_clang: bool,
 }
 
@@ -70,6 +71,9 @@ impl Compiler {
                 Ok(path) if path.is_file() => format!("#include \"{}\"\n", path.display()),
                 _ => format!("#include <{}>\n", header.display()),
             };
+        }
+        for header in self.optional_headers.iter().map(|header| header.display()) {
+            text += &format!("#if __has_include(<{header}>)\n#include <{header}>\n#endif\n");
         }
         let directory = tempfile::tempdir()?;
         let file = directory.path().join("check.cpp");

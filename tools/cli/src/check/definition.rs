@@ -62,10 +62,12 @@ impl Attributes {
     pub(super) fn range(&self) -> Option<Range> {
         let line = self.named("doc").find_map(condition::text)?;
         let sentence = line.split(". ").next()?.trim().trim_end_matches('.');
-        let (first, last) = match Vec::from_iter(sentence.split(' '))[..] {
-            ["CUDA", first, "or", "later"] => (first, None),
-            ["CUDA", first, "to", last] => (first, Some(Version::parse(last)?)),
-            ["CUDA", only] => (only, Version::parse(only)),
+        let (product, releases) = sentence.split_once(' ')?;
+        cuda_api_syntax::BUILT_IN.iter().find(|library| library.counts == product)?;
+        let (first, last) = match Vec::from_iter(releases.split(' '))[..] {
+            [first, "or", "later"] => (first, None),
+            [first, "to", last] => (first, Some(Version::parse(last)?)),
+            [only] => (only, Version::parse(only)),
             _ => return None,
         };
         let first = Some(Version::parse(first)?);

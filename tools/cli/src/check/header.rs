@@ -14,6 +14,9 @@ pub(super) struct Header {
     /// The output, then the parameters, of each function.
     functions: HashMap<String, Vec<Member>>,
     inline: HashSet<String>,
+    /// The text of each prototype that is not `static`.
+    prototypes: HashMap<String, String>,
+    overloaded: HashSet<String>,
     typedefs: HashMap<String, Member>,
     tags: HashMap<String, (String, Option<Rc<Body>>)>,
     constants: HashSet<String>,
@@ -54,8 +57,9 @@ impl Header {
                 code.push(line);
             }
         }
-        let mut words = code.into_iter().flat_map(words).peekable();
-        header.scope(&trees(&mut words));
+        let code = code.join("\n");
+        let mut words = code.lines().flat_map(words).peekable();
+        header.scope(&trees(&mut words), &code);
         header
     }
 
@@ -74,6 +78,11 @@ impl Header {
 
     pub(super) fn is_inline(&self, function: &str) -> bool {
         self.inline.contains(function)
+    }
+
+    /// The prototype of an exported function whose name C++ also gives to an inline one.
+    pub(super) fn overloaded(&self, function: &str) -> Option<&str> {
+        self.overloaded.get(function).and(self.prototypes.get(function)).map(String::as_str)
     }
 
     /// Why a name that the header seems to have is no function that a library exports.
@@ -108,7 +117,7 @@ impl Header {
         })
     }
 
-    fn scope(&mut self, mut trees: &[Tree<'_>]) {
+    fn scope(&mut self, mut trees: &[Tree<'_>], code: &str) {
         while !trees.is_empty() {
             let mut is_function = false;
             let end = trees.iter().position(|tree| {
@@ -124,12 +133,23 @@ impl Header {
             trees = rest;
             match declaration {
                 [Tree::Word("namespace" | "template" | "using"), ..] => {}
-                [Tree::Word("extern"), Tree::Group("{", inner)] => self.scope(inner),
-                [start @ .., Tree::Group("{", _)] => {
-                    self.inline.extend(called(start).map(|(name, ..)| name.into()));
+                [Tree::Word("extern"), Tree::Group("{", inner)] => self.scope(inner, code),
+                [start @ .., Tree::Group("{", _)] => match called(start) {
+                    // It cannot be the function that was declared without `static`.
+                    Some((name, ..)) if is_static(start) && self.prototypes.contains_key(name) => {
+                        self.overloaded.insert(name.into());
+                    }
+                    function => {
+                        self.inline.extend(function.map(|(name, ..)| name.into()));
+                        self.declaration(start);
+                    }
+                },
+                [start @ .., _] => {
+                    if let Some((name, ..)) = called(start).filter(|_| !is_static(start)) {
+                        self.prototypes.insert(name.into(), statement(code, name).into());
+                    }
                     self.declaration(start);
                 }
-                [start @ .., _] => self.declaration(start),
                 [] => {}
             }
         }
@@ -173,6 +193,17 @@ impl Tree<'_> {
     fn is(&self, word: &str) -> bool {
         matches!(self, Tree::Word(own) if *own == word)
     }
+}
+
+fn is_static(declaration: &[Tree<'_>]) -> bool {
+    declaration.iter().any(|tree| tree.is("static"))
+}
+
+/// The statement around `word`, which is a slice of `code`.
+fn statement<'a>(code: &'a str, word: &str) -> &'a str {
+    let at = word.as_ptr().addr() - code.as_ptr().addr();
+    let start = code[..at].rfind([';', '{', '}']).map_or(0, |before| before + 1);
+    &code[start..code[at..].find(';').map_or(code.len(), |end| at + end)]
 }
 
 fn is_name(word: &str) -> bool {
@@ -224,14 +255,19 @@ fn trees<'a>(words: &mut Peekable<impl Iterator<Item = &'a str>>) -> Vec<Tree<'a
     level
 }
 
-/// The name, output and parameters of `output name(parameters)`.
+/// The name, output and parameters of `output name(parameters)` or `output (name)(parameters)`.
 fn called<'t, 'a>(trees: &'t [Tree<'a>]) -> Option<(&'a str, &'t [Tree<'a>], &'t [Tree<'a>])> {
-    trees.windows(2).enumerate().find_map(|(index, pair)| match pair {
-        [Tree::Word(name), Tree::Group("(", parameters)] => {
-            Some((*name, &trees[..index], &parameters[..]))
+    let index = trees.iter().position(|tree| matches!(tree, Tree::Group("(", _)))?;
+    match (&trees[..index], &trees[index..]) {
+        (output, [Tree::Group(_, name), Tree::Group("(", parameters), ..]) => match name[..] {
+            [Tree::Word(name)] => Some((name, output, parameters)),
+            _ => None,
+        },
+        ([output @ .., Tree::Word(name)], [Tree::Group(_, parameters), ..]) => {
+            Some((name, output, parameters))
         }
         _ => None,
-    })
+    }
 }
 
 /// The type that a declaration starts with.

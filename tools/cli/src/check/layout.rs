@@ -45,7 +45,9 @@ impl<'a> Proof<'a> {
 
         let (size, larger) = compare("sizeof", "size");
         // A released member keeps its form while C's grows. The union shows whether there is room.
-        let may_be_outgrown = route.usage == Use::Overlaid && !label.range.contains(self.release);
+        // So does a struct that tells the library its size.
+        let may_be_outgrown = (route.usage == Use::Overlaid || record.carries_version())
+            && !label.range.contains(self.release);
         let tolerated = match route.usage {
             _ if may_be_outgrown => Some("true".into()),
             Use::Stored | Use::Overlaid if record.is_union => Some("true".into()),

@@ -43,6 +43,9 @@ pub(crate) struct Check {
     /// A header to check against: a file, or a name on the include path
     #[arg(long = "header", required = true, value_name = "HEADER")]
     headers: Vec<PathBuf>,
+    /// A further name on the include path, which a release may lack
+    #[arg(long = "optional-header", value_name = "HEADER")]
+    optional_headers: Vec<PathBuf>,
     /// A release and its include directory; repeat it to check version ranges
     #[arg(long = "release", value_name = "VERSION=DIR", value_parser = parse_release)]
     releases: Vec<(Version, PathBuf)>,
@@ -71,6 +74,9 @@ struct Policy {
     /// Only warn of what the given headers can neither prove nor refute
     #[arg(long)]
     allow_unproved: bool,
+    /// Pass over the items whose range has none of the given releases
+    #[arg(long)]
+    partial: bool,
     /// List what is only compatible with some release
     #[arg(long, short)]
     verbose: bool,
@@ -94,8 +100,7 @@ impl Check {
 
         let from_environment = std::env::var("CXX").ok().filter(|name| !name.is_empty());
         let program = self.compiler.clone().or(from_environment).unwrap_or("c++".into());
-        let mut compiler =
-            Compiler { program, options: Vec::new(), headers: Vec::new(), is_clang: false };
+        let mut compiler = Compiler { program, ..Compiler::default() };
         let predefined = compiler.preprocess()?;
         compiler.is_clang = predefined.defines("__clang__");
 
@@ -114,7 +119,8 @@ impl Check {
             let includes = directories.map(|directory| format!("-I{}", directory.display()));
             let options =
                 includes.chain(self.defines.iter().map(|name| format!("-D{name}"))).collect();
-            let compiler = Compiler { options, headers: self.headers.clone(), ..compiler.clone() };
+            let (headers, optional_headers) = (self.headers.clone(), self.optional_headers.clone());
+            let compiler = Compiler { options, headers, optional_headers, ..compiler.clone() };
             let version = release.map(|(version, _)| *version);
             let checked =
                 release::check(model, version, &compiler, &self.variants, self.policy.exact);

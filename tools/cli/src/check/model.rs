@@ -108,7 +108,10 @@ impl Record {
     /// Such a struct tells the library which of its forms it is.
     pub(super) fn carries_version(&self) -> bool {
         let first = self.fields.first();
-        !self.is_union && first.is_some_and(|field| field.label.name() == "version")
+        !self.is_union
+            && first.is_some_and(|field| {
+                ["version", "size", "structSize"].contains(&field.label.name())
+            })
     }
 }
 

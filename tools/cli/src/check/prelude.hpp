@@ -25,6 +25,8 @@ template <class T> struct plain : is<T> {};
 template <class T> struct plain<const T> : is<T> {};
 template <class T> struct plain<volatile T> : is<T> {};
 template <class T> struct plain<const volatile T> : is<T> {};
+template <class T> struct plain<T* __restrict> : is<T*> {};
+template <class T> struct plain<T* const __restrict> : is<T*> {};
 template <class R, class... P> struct plain<R(P...) noexcept> : is<R(P...)> {};
 template <class R, class... P> struct plain<R(P..., ...) noexcept> : is<R(P..., ...)> {};
 
@@ -45,7 +47,7 @@ template <int N, class F> using part = decltype(part_of<N>(F()));
 template <class T, class... U> constexpr bool among = (same<T, U> || ...);
 template <class T>
 constexpr bool integer = among<T, char, signed char, unsigned char, short, unsigned short, int,
-                               unsigned, long, unsigned long, long long, unsigned long long>;
+                               unsigned, long, unsigned long, long long, unsigned long long, wchar_t>;
 template <class T> constexpr bool aggregate = __is_class(T) || __is_union(T);
 template <class T, class = char> constexpr bool complete = false;
 template <class T> constexpr bool complete<T, decltype(char(sizeof(T)))> = true;
@@ -69,10 +71,16 @@ template <bool Exact, class C, class Rust>
 constexpr bool matches = match<Exact, typename plain<C>::type, Rust>::holds;
 template <bool Holds> struct verdict { static constexpr bool holds = Holds; };
 
+// Behind a pointer, a wrapped integer may stand for the C++ class of its name, such as `__half`.
+template <class C, class Rust> constexpr bool holds_bits = false;
+template <class C, class Inner>
+constexpr bool holds_bits<C, newtype<C, Inner>> =
+    __is_class(C) && integer<Inner> && sizeof(C) == sizeof(Inner) && alignof(C) == alignof(Inner);
+
 template <bool Exact, class C, class Rust> constexpr bool points_alike() {
     if constexpr (same<Rust, void> && aggregate<C>) return !Exact || !complete<C>;
     else if constexpr (same<Rust, void> || same<C, void>) return !Exact || same<C, Rust>;
-    else return same<Rust, opaque<C>> || match<Exact, C, Rust>::holds;
+    else return same<Rust, opaque<C>> || holds_bits<C, Rust> || match<Exact, C, Rust>::holds;
 }
 template <class T> constexpr bool constant = false;
 template <class T> constexpr bool constant<const T> = true;

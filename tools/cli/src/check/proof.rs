@@ -31,6 +31,8 @@ pub(super) struct Proof<'a> {
     foreign: BTreeSet<(Id, String)>,
     /// Symbols whose rename macro would lead to another function.
     renamed: Vec<String>,
+    /// The prototypes of overloaded symbols, to be repeated where their names are unambiguous.
+    isolated: String,
 }
 
 /// A record, the C type that it is compared with, and who else answers for that.
@@ -80,12 +82,14 @@ impl<'a> Proof<'a> {
             used,
             foreign,
             renamed,
+            isolated: String::new(),
         }
     }
 
     pub(super) fn finish(self, compiler: Compiler) -> Unit {
         let undo: String = self.renamed.iter().map(|symbol| format!("#undef {symbol}\n")).collect();
-        let preamble = undo + &mirror::definitions(self.model, self.header);
+        let isolated = format!("namespace cuda_api_isolated {{{}}}\n", self.isolated);
+        let preamble = undo + &isolated + &mirror::definitions(self.model, self.header);
         Unit {
             compiler,
             preamble,
@@ -107,7 +111,13 @@ impl<'a> Proof<'a> {
         if self.header.defines(symbol) {
             self.renamed.push(symbol.into());
         }
-        let c = format!("decltype(&{symbol})");
+        let c = match self.header.overloaded(symbol) {
+            Some(prototype) => {
+                self.isolated += &format!("{prototype};\n");
+                format!("decltype(&cuda_api_isolated::{symbol})")
+            }
+            None => format!("decltype(&{symbol})"),
+        };
         let route = Route { origin: subject.item, usage: Use::Passed, indirect: false };
         // With another number of parameters, the positions mean nothing.
         let aligned = parts.len() == function.signature.parameters.len().max(1) + 1;

@@ -105,7 +105,7 @@ impl Report {
             }
         }
         report.used = units().flat_map(|unit| &unit.used).copied().collect();
-        let examined = units().flat_map(|unit| &unit.examined).copied().collect();
+        let examined: BTreeSet<_> = units().flat_map(|unit| &unit.examined).copied().collect();
         for (id, name) in units().flat_map(|unit| &unit.foreign).filter(|_| policy.exact) {
             let reason = format!("`{name}` is defined in another crate, out of sight");
             report.unproved.insert((model[id].label.place.clone(), reason));
@@ -113,7 +113,14 @@ impl Report {
         for (&id, item) in model.iter().filter(|(_, item)| item.subject) {
             let in_range =
                 releases.iter().any(|release| item.label.range.contains(release.version));
-            report.account_for(Subject::whole(id), item, &examined, in_range);
+            // An anonymous type states no range: it is reached through the field that holds it.
+            let is_elsewhere = !in_range
+                || matches!(item.kind, Kind::Record(_))
+                    && !item.label.range.promised
+                    && !report.used.contains(&id);
+            if !(policy.partial && is_elsewhere && !examined.contains(&Subject::whole(id))) {
+                report.account_for(Subject::whole(id), item, &examined, in_range);
+            }
         }
         Ok(report)
     }

@@ -7,6 +7,8 @@ pub(super) struct Abi<'a> {
     pub snapshots: &'a [Snapshot],
     /// Items whose changes a correction vouches for.
     pub vouched: &'a Names,
+    /// Structs that tell the library their own size.
+    pub growable: &'a Names,
     /// The last snapshot before layouts were frozen.
     pub baseline: usize,
 }
@@ -31,8 +33,9 @@ impl<'a> Abi<'a> {
             }
             (Def::Constant(old), Def::Constant(new)) => old.value == new.value,
             (Def::Record(before), Def::Record(now)) => {
-                let may_grow =
-                    before.size < now.size && new <= self.baseline && self.has_room(name, old, new);
+                let may_grow = before.size < now.size
+                    && new <= self.baseline
+                    && (self.growable.claim(name) || self.has_room(name, old, new));
                 let size = if may_grow { Size::Free } else { Size::Fixed };
                 self.records(before, now, size, &mut Vec::new())
             }
@@ -141,6 +144,8 @@ impl<'a> Abi<'a> {
                     return true;
                 }
                 open.push(names);
+                let has_grown = old.size < new.size && self.growable.contains(names.1);
+                let size = if has_grown { Size::Free } else { size };
                 let same = self.records(old, new, size, open);
                 open.pop();
                 same

@@ -55,7 +55,12 @@ impl<'a> Api<'a> {
         let mut api = Self {
             config,
             snapshots,
-            abi: Abi { snapshots, vouched: &config.compatible, baseline },
+            abi: Abi {
+                snapshots,
+                vouched: &config.compatible,
+                growable: &config.growable,
+                baseline,
+            },
             items: BTreeMap::new(),
             uses: BTreeMap::new(),
             left_out: BTreeMap::new(),

@@ -25,6 +25,7 @@ pub(super) struct Config {
     pub optional_headers: Vec<PathBuf>,
     pub include: Vec<PathBuf>,
     pub defines: Vec<String>,
+    pub cplusplus: bool,
     pub clang_args: Vec<String>,
     pub releases: BTreeMap<Release, PathBuf>,
     pub variants: BTreeMap<String, Variant>,
@@ -37,6 +38,7 @@ pub(super) struct Config {
 
     pub version_field: Option<String>,
     pub compatible: Names,
+    pub growable: Names,
     pub skip: Vec<Skip>,
     pub function: Vec<Function>,
     pub record: Vec<Record>,
@@ -119,6 +121,8 @@ pub(super) struct Record {
     pub stamp: Option<String>,
     pub windows_align: Option<usize>,
     #[serde(default)]
+    pub opaque: bool,
+    #[serde(default)]
     pub public: Names,
     #[serde(default)]
     pub private: Names,
@@ -140,6 +144,9 @@ pub(super) struct Constant {
 pub(super) struct Use {
     pub names: Names,
     pub from: String,
+    /// Whether to re-export even those that the listed headers do not declare.
+    #[serde(default)]
+    pub public: bool,
 }
 
 impl Config {
@@ -171,6 +178,7 @@ impl Config {
     /// Fails if the import has left a correction unused.
     pub(super) fn ensure_fresh(&self) -> Result<()> {
         let mut lists = vec![(&self.compatible, "`compatible`", "has no incompatible change")];
+        lists.push((&self.growable, "`growable`", "has not grown"));
         let nothing = "matches nothing";
         lists.extend(self.only.iter().map(|names| (names, "`only`", nothing)));
         lists.extend(self.skip.iter().map(|c| (&c.names, "[[skip]]", nothing)));

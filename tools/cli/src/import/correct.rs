@@ -9,13 +9,22 @@ use super::pattern::Names;
 pub(super) fn apply(config: &Config, snapshot: &mut Snapshot, at: usize) -> Result<()> {
     let mut stamps = Vec::new();
     for (name, item) in &mut snapshot.items {
+        if let Def::Record(_) = item.def
+            && config.record.iter().any(|c| c.opaque && c.names.claim(name))
+        {
+            item.def = Def::Opaque;
+        }
         match &mut item.def {
             Def::Record(record) => {
                 for correction in config.record.iter().filter(|c| c.names.claim(name)) {
                     set_role(record, &correction.public, Role::Private, Role::Public);
                     set_role(record, &correction.private, Role::Public, Role::Private);
                     if let Some(constant) = &correction.stamp {
-                        stamps.insert(0, (name.clone(), constant.clone(), true));
+                        let is_explicit = !constant.contains("{name}");
+                        stamps.insert(
+                            0,
+                            (name.clone(), constant.replace("{name}", name), is_explicit),
+                        );
                     }
                 }
             }

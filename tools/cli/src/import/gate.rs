@@ -82,7 +82,8 @@ fn is_filled<'a>(
 
 fn has_grown(api: &Api, name: &str) -> bool {
     let major = |at: usize| api.snapshots[at].release.major;
-    let forms = api.items.get(name).map_or(&[][..], Vec::as_slice);
+    let forms = api.items.get(name).filter(|_| !api.config.growable.contains(name));
+    let forms = forms.map_or(&[][..], Vec::as_slice);
     forms.windows(2).any(|pair| {
         major(pair[0].span.1) == major(pair[1].span.0)
             && matches!((&pair[0].def, &pair[1].def),

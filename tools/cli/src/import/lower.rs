@@ -36,7 +36,32 @@ impl<'tu> Lowering<'tu> {
 
     /// Lowers what the listed headers declare, and the types that this needs.
     pub(super) fn declarations(&mut self, unit: &'tu TranslationUnit<'tu>) {
-        for entity in unit.get_entity().get_children() {
+        self.lower_all(unit.get_entity().get_children());
+    }
+
+    /// Adds to C's `items` the `extern "C"` functions that only C++ is shown.
+    pub(super) fn with_c_linkage(
+        mut self,
+        unit: &'tu TranslationUnit<'tu>,
+        items: BTreeMap<String, Item>,
+    ) -> BTreeMap<String, Item> {
+        // C has named every type that it knows. A class goes by its own name.
+        (self.items, self.tags) = (items, Tags::new(&[]));
+        let is_block = |entity: &Entity| {
+            matches!(entity.get_kind(), EntityKind::LinkageSpec | EntityKind::UnexposedDecl)
+        };
+        let blocks = unit.get_entity().get_children().into_iter().filter(is_block);
+        let functions = blocks.flat_map(|block| block.get_children()).filter(|entity| {
+            entity.get_kind() == EntityKind::FunctionDecl
+                && entity.get_name().is_some_and(|name| !self.items.contains_key(&name))
+                && entity.get_mangled_name() == entity.get_name()
+        });
+        self.lower_all(functions.collect());
+        self.items
+    }
+
+    fn lower_all(&mut self, entities: Vec<Entity<'tu>>) {
+        for entity in entities {
             if self.place(entity).section.is_none() {
                 continue;
             }
@@ -200,7 +225,9 @@ impl<'tu> Lowering<'tu> {
         name_callback_parameters(&mut target, entity);
         let place = self.place(entity);
         // The system's private names differ between machines.
-        let is_system = entity.is_in_system_header() && place.section.is_none();
+        // `wchar_t` stays, so that a correction can give it each target's width.
+        let is_system =
+            entity.is_in_system_header() && place.section.is_none() && name != "wchar_t";
         if is_system || ident::is_builtin_type(&name) {
             return Ok(target);
         }

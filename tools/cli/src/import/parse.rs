@@ -68,6 +68,12 @@ fn items(
     }
 
     let mut items = declarations(index, headers, &arguments, at)?;
+    if config.cplusplus {
+        let language = ["-xc++", "-std=gnu++17"].map(String::from);
+        let unit = parse(index, headers, &[&language, &arguments[2..]].concat(), "")?;
+        ensure_compiles(&unit, "C++")?;
+        items = Lowering::new(&unit, headers, at).with_c_linkage(&unit, items);
+    }
     for (name, variant) in &config.variants {
         let defines = variant.defines.iter().map(|define| format!("-D{define}"));
         let arguments: Vec<_> = arguments.iter().cloned().chain(defines).collect();
@@ -87,29 +93,34 @@ fn declarations(
     arguments: &[String],
     at: usize,
 ) -> Result<BTreeMap<String, Item>> {
-    let parse = |source: &str| {
-        let recoded = (headers.iter())
-            .filter_map(|header| Some(Unsaved::new(&header.path, header.recoded.as_ref()?)));
-        let files: Vec<_> = recoded.chain([Unsaved::new(MAIN_FILE, source)]).collect();
-        (index.parser(MAIN_FILE).arguments(arguments).unsaved(&files))
-            .detailed_preprocessing_record(source.is_empty())
-            .skip_function_bodies(true)
-            .parse()
-            .with_context(|| format!("libclang cannot run with `{}`", arguments.join(" ")))
-    };
-
-    let unit = parse("")?;
-    ensure_compiles(&unit)?;
+    let unit = parse(index, headers, arguments, "")?;
+    ensure_compiles(&unit, "C")?;
     // libclang cannot evaluate a macro, so a second unit assigns each one to a variable.
     let probes = Probes::collect(&unit, &Lowering::new(&unit, headers, at));
-    let unit = parse(&probes.source())?;
+    let unit = parse(index, headers, arguments, &probes.source())?;
     let mut lowering = Lowering::new(&unit, headers, at);
     lowering.declarations(&unit);
     probes.lower(&unit, &mut lowering);
     Ok(lowering.items)
 }
 
-fn ensure_compiles(unit: &TranslationUnit) -> Result<()> {
+fn parse<'i>(
+    index: &'i Index,
+    headers: &[Header],
+    arguments: &[String],
+    source: &str,
+) -> Result<TranslationUnit<'i>> {
+    let recoded = (headers.iter())
+        .filter_map(|header| Some(Unsaved::new(&header.path, header.recoded.as_ref()?)));
+    let files: Vec<_> = recoded.chain([Unsaved::new(MAIN_FILE, source)]).collect();
+    (index.parser(MAIN_FILE).arguments(arguments).unsaved(&files))
+        .detailed_preprocessing_record(source.is_empty())
+        .skip_function_bodies(true)
+        .parse()
+        .with_context(|| format!("libclang cannot run with `{}`", arguments.join(" ")))
+}
+
+fn ensure_compiles(unit: &TranslationUnit, language: &str) -> Result<()> {
     const SHOWN: usize = 10;
 
     let mut errors = unit.get_diagnostics();
@@ -124,5 +135,5 @@ fn ensure_compiles(unit: &TranslationUnit) -> Result<()> {
     if lines.iter().any(|line| line.contains("file not found")) {
         lines.push("name the directory that holds it with -I".to_owned());
     }
-    bail!("the headers do not compile as C:\n  {}", lines.join("\n  "))
+    bail!("the headers do not compile as {language}:\n  {}", lines.join("\n  "))
 }

@@ -116,7 +116,9 @@ impl Renderer<'_> {
         {
             let constant = self.api.form(stamp).map(|form| &form.def);
             let scalar = |ty| match resolve(ty, self.api.snapshots) {
-                Type::Scalar(scalar) => Some((scalar.class, scalar.size)),
+                Type::Scalar(scalar) => {
+                    Some((scalar.class, scalar.size, scalar.rust.ends_with("size")))
+                }
                 _ => None,
             };
             let fits =

@@ -183,7 +183,10 @@ fn imports(api: &Api, code: &str, shapes: &mut Shapes) -> String {
     }
     // What our own headers declare stays nameable here, wherever it is defined.
     for (from, names) in &api.uses {
-        let is_own = |name: &&str| api.history(name).iter().any(|(_, i)| i.place.section.is_some());
+        let is_own = |name: &&str| {
+            config.uses.iter().any(|c| c.public && c.names.contains(name))
+                || api.history(name).iter().any(|(_, item)| item.place.section.is_some())
+        };
         let (own, other): (Vec<_>, Vec<_>) = names.iter().copied().partition(is_own);
         shapes.extend(own.iter().map(|name| ((*name).to_owned(), format!("from {from}"))));
         source += &(list(from, other) + &list(from, own).replacen("use", "pub use", 1));
