@@ -11,16 +11,38 @@
 extern crate self as cuda_api;
 
 mod code;
+#[cfg(feature = "cublas")]
+pub mod cublas;
+#[cfg(feature = "cublaslt")]
+pub mod cublaslt;
 #[cfg(feature = "cudart")]
 pub mod cudart;
+#[cfg(feature = "cudnn")]
+pub mod cudnn;
+#[cfg(feature = "cufft")]
+pub mod cufft;
 #[cfg(feature = "cufile")]
 pub mod cufile;
+#[cfg(feature = "cupti")]
+pub mod cupti;
+#[cfg(feature = "curand")]
+pub mod curand;
+#[cfg(feature = "cusolver")]
+pub mod cusolver;
+#[cfg(feature = "cusolvermg")]
+pub mod cusolvermg;
+#[cfg(feature = "cusparse")]
+pub mod cusparse;
+#[cfg(feature = "cutensor")]
+pub mod cutensor;
 #[cfg(any(feature = "driver", feature = "cudart"))]
 mod device_status;
 #[cfg(feature = "driver")]
 pub mod driver;
 #[cfg(any(feature = "nvrtc", feature = "nvjitlink", feature = "nvvm", feature = "nvfatbin"))]
 mod handle;
+#[cfg(feature = "nccl")]
+pub mod nccl;
 #[cfg(feature = "nvfatbin")]
 pub mod nvfatbin;
 #[cfg(feature = "nvjitlink")]
@@ -29,6 +51,8 @@ pub mod nvjitlink;
 pub mod nvml;
 #[cfg(feature = "nvrtc")]
 pub mod nvrtc;
+#[cfg(feature = "nvtx")]
+pub mod nvtx;
 #[cfg(feature = "nvvm")]
 pub mod nvvm;
 mod shared;

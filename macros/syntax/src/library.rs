@@ -37,6 +37,7 @@ pub static BUILT_IN: &[BuiltIn] = &[
     toolkit("cufft", "cuFFT"),
     toolkit("cusparse", "cuSPARSE"),
     toolkit("cusolver", "cuSOLVER"),
+    toolkit("cusolvermg", "cuSOLVERMg"),
     independent("cudnn", "cuDNN"),
     independent("nccl", "NCCL"),
     toolkit("cupti", "CUPTI"),

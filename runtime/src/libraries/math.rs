@@ -150,11 +150,16 @@ pub static CURAND: Library = unsafe {
 .with_packages("nvidia-curand-cu12", "nvidia-curand")
 .with_driver();
 
-/// cuFFT and cuSPARSE open nvJitLink by name, and need one at least as new as they are.
-const LINKER: &[LibraryFile] = &[
+/// cuFFT opens these by name, and needs them at least as new as it is.
+const COMPILERS: &[LibraryFile] = &[
     LibraryFile::linux("libnvJitLink.so.{major}"),
     LibraryFile::windows("nvJitLink_{major}0_0.dll"),
+    LibraryFile::linux("libnvrtc.so.{major}"),
+    LibraryFile::windows("nvrtc64_{major}0_0.dll"),
 ];
+
+/// cuSPARSE opens only nvJitLink.
+const LINKER: &[LibraryFile] = COMPILERS.split_at(2).0;
 
 const CUFFT_FILES: &[LibraryFile] = &[
     so("libcufft.so.13", 14),
@@ -169,14 +174,15 @@ const CUFFT_FILES: &[LibraryFile] = &[
 
 /// Fourier transforms.
 // SAFETY: these are NVIDIA's names for the library.
-pub static CUFFT: Library = unsafe { Library::new("cufft", CUFFT_FILES).with_companions(LINKER) }
-    .with_title("cuFFT")
-    .with_identity(&["cufftGetProperty", "cufftGetVersion"])
-    .with_version(|exports| toolkit_version(exports, "cufftGetProperty", &CUFFT_VERSIONS))
-    .with_examined_major(EXAMINED)
-    .with_wheel_directory("nvidia/cufft/lib")
-    .with_packages("nvidia-cufft-cu12", "nvidia-cufft")
-    .with_driver();
+pub static CUFFT: Library =
+    unsafe { Library::new("cufft", CUFFT_FILES).with_companions(COMPILERS) }
+        .with_title("cuFFT")
+        .with_identity(&["cufftGetProperty", "cufftGetVersion"])
+        .with_version(|exports| toolkit_version(exports, "cufftGetProperty", &CUFFT_VERSIONS))
+        .with_examined_major(EXAMINED)
+        .with_wheel_directory("nvidia/cufft/lib")
+        .with_packages("nvidia-cufft-cu12", "nvidia-cufft")
+        .with_driver();
 
 const CUSPARSE_FILES: &[LibraryFile] = &[
     LibraryFile::linux("libcusparse.so.12").cuda_range(VersionRange::at_least(Version::new(12, 0))),
@@ -217,6 +223,47 @@ pub static CUSOLVER: Library = unsafe { Library::new("cusolver", CUSOLVER_FILES)
     .with_packages("nvidia-cusolver-cu12", "nvidia-cusolver")
     .with_driver();
 
+const CUSOLVERMG_FILES: &[LibraryFile] = &[
+    so("libcusolverMg.so.13", 14),
+    so("libcusolverMg.so.12", 13),
+    LibraryFile::linux("libcusolverMg.so.11").cuda_range(VersionRange::majors(11, 12)),
+    dll("cusolverMg64_13.dll", 14),
+    dll("cusolverMg64_12.dll", 13),
+    LibraryFile::windows("cusolverMg64_11.dll").cuda_range(VersionRange::majors(11, 12)),
+];
+
+/// Dense solvers on several GPUs. It has no version function, so its file's name is all it tells.
+// SAFETY: these are NVIDIA's names for the library.
+pub static CUSOLVERMG: Library = unsafe { Library::new("cusolvermg", CUSOLVERMG_FILES) }
+    .with_title("cuSOLVERMg")
+    .with_identity(&["cusolverMgCreate"])
+    .with_examined_major(EXAMINED)
+    .with_wheel_directory("nvidia/cusolver/lib")
+    .with_packages("nvidia-cusolver-cu12", "nvidia-cusolver")
+    .with_driver();
+
+/// The main file only forwards calls to these, which must be of its own release.
+const CUDNN_PARTS: &[LibraryFile] = &[
+    LibraryFile::linux("libcudnn_graph.so.9"),
+    LibraryFile::linux("libcudnn_ops.so.9"),
+    LibraryFile::linux("libcudnn_cnn.so.9"),
+    LibraryFile::linux("libcudnn_adv.so.9"),
+    LibraryFile::linux("libcudnn_heuristic.so.9"),
+    LibraryFile::linux("libcudnn_engines_precompiled.so.9"),
+    LibraryFile::linux("libcudnn_engines_runtime_compiled.so.9"),
+    LibraryFile::linux("libcudnn_engines_tensor_ir.so.9"),
+    LibraryFile::linux("libcudnn_ext.so.9"),
+    LibraryFile::windows("cudnn_graph64_9.dll"),
+    LibraryFile::windows("cudnn_ops64_9.dll"),
+    LibraryFile::windows("cudnn_cnn64_9.dll"),
+    LibraryFile::windows("cudnn_adv64_9.dll"),
+    LibraryFile::windows("cudnn_heuristic64_9.dll"),
+    LibraryFile::windows("cudnn_engines_precompiled64_9.dll"),
+    LibraryFile::windows("cudnn_engines_runtime_compiled64_9.dll"),
+    LibraryFile::windows("cudnn_engines_tensor_ir64_9.dll"),
+    LibraryFile::windows("cudnn_ext64_9.dll"),
+];
+
 /// Deep neural networks. Its gates count its own releases.
 // SAFETY: these are NVIDIA's names for the library.
 pub static CUDNN: Library = unsafe {
@@ -224,6 +271,7 @@ pub static CUDNN: Library = unsafe {
         "cudnn",
         &[LibraryFile::linux("libcudnn.so.9"), LibraryFile::windows("cudnn64_9.dll")],
     )
+    .with_companions(CUDNN_PARTS)
 }
 .with_title("cuDNN")
 .with_identity(&["cudnnGetVersion"])

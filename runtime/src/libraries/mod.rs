@@ -11,15 +11,35 @@ mod tools;
 
 pub use self::compilers::{NVFATBIN, NVJITLINK, NVRTC, NVVM};
 pub use self::io::{CUFILE, NCCL};
-pub use self::math::{CUBLAS, CUBLASLT, CUDNN, CUFFT, CURAND, CUSOLVER, CUSPARSE, CUTENSOR};
+pub use self::math::{
+    CUBLAS, CUBLASLT, CUDNN, CUFFT, CURAND, CUSOLVER, CUSOLVERMG, CUSPARSE, CUTENSOR,
+};
 pub use self::system::{CUDART, DRIVER, NVML};
 pub use self::tools::{CUPTI, NVTX};
 use crate::{Library, LibraryFile, Version, VersionRange};
 
 /// Every built-in library.
 pub static ALL: &[&Library] = &[
-    &DRIVER, &CUDART, &NVRTC, &NVML, &CUFILE, &NVJITLINK, &NVVM, &NVFATBIN, &CUBLAS, &CUBLASLT,
-    &CURAND, &CUFFT, &CUSPARSE, &CUSOLVER, &CUDNN, &NCCL, &CUPTI, &NVTX, &CUTENSOR,
+    &DRIVER,
+    &CUDART,
+    &NVRTC,
+    &NVML,
+    &CUFILE,
+    &NVJITLINK,
+    &NVVM,
+    &NVFATBIN,
+    &CUBLAS,
+    &CUBLASLT,
+    &CURAND,
+    &CUFFT,
+    &CUSPARSE,
+    &CUSOLVER,
+    &CUSOLVERMG,
+    &CUDNN,
+    &NCCL,
+    &CUPTI,
+    &NVTX,
+    &CUTENSOR,
 ];
 
 /// The built-in library that `lib = "name"` means.

@@ -1,7 +1,7 @@
 //! CUPTI and NVTX, which serve profilers.
 
-use super::{EXAMINED, dll, so};
-use crate::{Exports, InstalledVersion, Library, LibraryFile, Version};
+use super::{EXAMINED, between, dll, so};
+use crate::{Exports, InstalledVersion, Library, LibraryFile, Version, VersionRange};
 
 const CUPTI_FILES: &[LibraryFile] = &[
     so("libcupti.so.14", 14),
@@ -27,12 +27,21 @@ pub static CUPTI: Library = unsafe {
 .with_packages("nvidia-cuda-cupti-cu12", "nvidia-cuda-cupti")
 .with_driver();
 
-/// Until CUDA 13 the version is a serial number, which says no more than the file's name.
 fn cupti_version(exports: &Exports) -> Option<InstalledVersion> {
     // SAFETY: it takes one pointer to a 32-bit integer.
-    let encoded =
-        unsafe { exports.query("cuptiGetVersion") }.filter(|encoded| *encoded >= 130_000)?;
-    Some(InstalledVersion::cuda(Version::new(encoded / 10_000, encoded % 10_000 / 100)))
+    cupti_release(unsafe { exports.query("cuptiGetVersion") }?).map(InstalledVersion::cuda)
+}
+
+/// Until CUDA 13 the version is a serial number, which not every release raised.
+fn cupti_release(encoded: u32) -> Option<VersionRange> {
+    Some(match encoded {
+        18 => between((11, 8), (12, 1)),
+        19 => between((12, 0), (12, 1)),
+        20..=27 => Version::new(12, encoded - 18).into(),
+        28 => Version::new(12, 9).into(),
+        130_000.. => Version::new(encoded / 10_000, encoded % 10_000 / 100).into(),
+        _ => return None,
+    })
 }
 
 const NVTX_FILES: &[LibraryFile] = &[
@@ -49,3 +58,16 @@ pub static NVTX: Library = unsafe { Library::new("nvtx", NVTX_FILES) }
     .with_identity(&["nvtxRangePushA"])
     .with_wheel_directory("nvidia/nvtx/lib")
     .with_packages("nvidia-nvtx-cu12", "nvidia-nvtx");
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cupti_versions_map_to_releases() {
+        let release = |encoded| cupti_release(encoded).unwrap().to_string();
+        let expected = ["11.8 to 12.1", "12.2", "12.6", "12.8", "12.9", "12.9", "13.0", "13.5"];
+        assert_eq!([18, 20, 24, 26, 27, 28, 130_001, 130_501].map(release), expected);
+        assert_eq!(cupti_release(29), None);
+    }
+}

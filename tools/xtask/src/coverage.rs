@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::iter;
 
+use cuda_api_pins::large;
 use serde::Deserialize;
 
 /// What `cargo cuda-api import --json` prints.
@@ -21,29 +22,54 @@ pub(crate) struct Report {
 
 type Libraries<'a> = [(&'a str, &'a Report)];
 
-pub(crate) fn page(reports: &[(String, Report)]) -> String {
+const INTRODUCTION: &str = "# Coverage\n\n\
+    What each module declares, from the headers of every pinned release. \
+    `cargo xtask regenerate --large` writes this page.\n\n\
+    - An item with several ABIs counts once. Each ABI is in the module named after the release \
+    that brought it.\n\
+    - A blank among the releases means that there is no such library, or that its header is not \
+    published.\n\
+    - The top of each `generated/mod.rs` lists all that is left out, constants included.\n";
+
+const LARGE: &str = "\n## The large libraries\n";
+
+/// Without reports of the `large` libraries, their part of the `old` page stays.
+pub(crate) fn page(
+    core: &[(String, Report)],
+    large: Option<&[(String, Report)]>,
+    old: &str,
+) -> String {
+    let kept = || old.split_once(LARGE).unwrap_or_default().1.to_owned();
+    let (core, large) = (part(core), large.map_or_else(kept, part));
+    format!("{INTRODUCTION}\n## The core libraries\n{core}{LARGE}{large}")
+}
+
+fn part(reports: &[(String, Report)]) -> String {
     let libraries: Vec<_> = (reports.iter())
         .filter(|(_, report)| report.functions > 0)
         .map(|(module, report)| (module.as_str(), report))
         .collect();
+    let (toolkit, independent): (Vec<_>, Vec<_>) =
+        libraries.iter().partition(|(module, _)| large::counts_cuda(module));
+    let mut releases = by_release(&toolkit);
+    for library in independent {
+        releases += &format!("\n{}", across_releases(library));
+    }
     format!(
-        "# Coverage\n\n\
-         What each module declares, from the headers of every pinned release. \
-         `cargo xtask regenerate` writes this page.\n\
-         An item with several ABIs counts once.\n\n{}\n\
-         ## Functions by release\n\n\
-         How many of those functions each release's headers declare. A blank means that the release \
-         has no such library, or that\nits header is not published.\n\n{}\n\
-         ## Functions with more than one ABI\n\n\
-         Each ABI is in the module named after the release that brought it, and is gated to its \
-         range.\n\n{}\n\
-         ## Functions left out\n\n\
-         The top of each `generated/mod.rs` lists them all, with the constants that are left out.\n\n{}",
+        "\n{}\n### Functions that each release's headers declare\n\n{releases}\n\
+         ### Functions with more than one ABI\n\n{}\n### Functions left out\n\n{}",
         totals(&libraries),
-        by_release(&libraries),
         versioned(&libraries),
         left_out(&libraries),
     )
+}
+
+/// For a library that has release numbers of its own.
+fn across_releases((module, report): (&str, &Report)) -> String {
+    let releases = large::releases(module);
+    let count = |release: &&str| report.releases.get(*release).unwrap_or(&0).to_string();
+    let row = iter::once(format!("`{module}`")).chain(releases.iter().map(count)).collect();
+    table(&[&["release"], &releases[..]].concat(), &[row])
 }
 
 fn totals(libraries: &Libraries) -> String {

@@ -9,7 +9,7 @@ use crate::shell;
 
 #[derive(clap::Args)]
 pub(crate) struct Fetch {
-    /// Libraries, releases or both (nvrtc, 13.0, driver@535); all of them if none is named
+    /// Libraries, releases or both (nvrtc, 13.0, driver@535); all but the large if none is named
     packages: Vec<String>,
     /// Keep only the headers of the releases
     #[arg(long)]
@@ -50,6 +50,6 @@ pub(crate) fn pin() -> Result<()> {
     let filled = pins::fill_hashes(&fs::read_to_string(pins::PIN_FILE)?)?;
     fs::write(pins::PIN_FILE, filled)?;
     // The pins are compiled in, so these need an xtask that is built anew.
-    shell::run(shell::cargo().args(["xtask", "regenerate"]))?;
-    shell::run(shell::cargo().args(["xtask", "prove"]))
+    shell::run(shell::cargo().args(["xtask", "regenerate", "--large"]))?;
+    shell::run(shell::cargo().args(["xtask", "prove", "--large"]))
 }

@@ -4,6 +4,7 @@ mod bundle;
 mod coverage;
 mod cross;
 mod fetch;
+mod module;
 mod prove;
 mod python;
 mod regenerate;

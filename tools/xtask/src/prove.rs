@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
-use crate::shell;
+use crate::{module, shell};
 
 const COMPILERS: [&str; 3] = ["c++", "aarch64-linux-gnu-g++", "x86_64-w64-mingw32-g++"];
 
@@ -21,6 +20,9 @@ pub(crate) struct Prove {
     /// A C++ compiler for each target to prove them on
     #[arg(long = "compiler", value_name = "PROGRAM", default_values = COMPILERS)]
     compilers: Vec<String>,
+    /// Prove the large libraries against every release too, and not just their newest
+    #[arg(long)]
+    large: bool,
     /// List what is only compatible with some release
     #[arg(long, short)]
     verbose: bool,
@@ -30,6 +32,8 @@ pub(crate) struct Prove {
 #[derive(Deserialize)]
 struct Includes {
     headers: Vec<String>,
+    #[serde(default)]
+    optional_headers: Vec<String>,
     #[serde(default)]
     defines: Vec<String>,
     #[serde(default)]
@@ -44,7 +48,7 @@ struct Variant {
 impl Prove {
     pub(crate) fn run(mut self) -> Result<()> {
         if self.modules.is_empty() {
-            self.modules = generated_modules()?;
+            self.modules = module::all()?;
         }
         let opengl = tempfile::tempdir()?;
         fs::create_dir(opengl.path().join("GL"))?;
@@ -52,16 +56,17 @@ impl Prove {
 
         let mut failed = Vec::new();
         for module in &self.modules {
-            let arguments = arguments(module).with_context(|| format!("module {module}"))?;
+            let arguments =
+                arguments(module, self.large).with_context(|| format!("module {module}"))?;
             for compiler in &self.compilers {
-                if module == "cufile" && compiler.contains("mingw") {
-                    continue; // There is no cuFile for Windows.
+                if ["cufile", "nccl"].contains(&module.as_str()) && compiler.contains("mingw") {
+                    continue; // Neither exists for Windows.
                 }
                 println!("== {module}, {compiler}");
                 let mut check = shell::cargo();
-                check.args(["cuda-api", "check", "--exact", "--compiler", compiler]);
-                // On Arm, cudart's header insists that OpenGL's comes first.
-                check.args(["--header=GL/gl.h", "--include"]).arg(opengl.path());
+                check.args(["run", "--quiet", "--package=cargo-cuda-api", "--no-default-features"]);
+                check.args(["--", "cuda-api", "check", "--exact", "--compiler", compiler]);
+                check.arg("--include").arg(opengl.path());
                 check.args(&arguments).args(self.verbose.then_some("--verbose"));
                 if !check.status()?.success() {
                     failed.push(format!("{module} ({compiler})"));
@@ -73,33 +78,21 @@ impl Prove {
     }
 }
 
-fn directory(module: &str) -> PathBuf {
-    shell::root().join("apis/src").join(module)
-}
-
-fn generated_modules() -> Result<Vec<String>> {
-    let mut modules = Vec::new();
-    for entry in fs::read_dir(directory(""))? {
-        modules.push(entry?.file_name().display().to_string());
+fn arguments(module: &str, every_release: bool) -> Result<Vec<String>> {
+    let Includes { mut headers, optional_headers, defines, variants } =
+        module::read_config(module)?;
+    let mut arguments = vec![module::directory(module).join("generated").display().to_string()];
+    let mut releases = module::releases(module);
+    if module::is_large(module) && !every_release {
+        releases.drain(..releases.len() - 1);
+        arguments.push("--partial".into());
     }
-    modules.retain(|module| directory(module).join("generated").is_dir());
-    modules.sort();
-    ensure!(!modules.is_empty(), "apis/src has no generated module");
-    Ok(modules)
-}
-
-fn arguments(module: &str) -> Result<Vec<String>> {
-    let includes = fs::read_to_string(directory(module).join("import.toml"))?;
-    let Includes { headers, defines, variants } = toml::from_str(&includes)?;
-    let main = Path::new(headers.first().context("it lists no header")?);
-
-    let mut arguments = vec![directory(module).join("generated").display().to_string()];
-    for release in cuda_api_pins::releases() {
-        let include = cuda_api_pins::headers(release)?;
-        if include.join(main).exists() {
-            arguments.push(format!("--release={release}={}", include.display()));
-        }
+    arguments.extend(module::release_options(module, &releases, &headers)?);
+    if ["driver", "cudart", "cupti"].contains(&module) {
+        // On Arm, cudart's header insists that OpenGL's comes first.
+        headers.insert(0, "GL/gl.h".into());
     }
+    arguments.extend(optional_headers.iter().map(|header| format!("--optional-header={header}")));
     arguments.extend(headers.iter().map(|header| format!("--header={header}")));
     arguments.extend(defines.iter().map(|name| format!("--define={name}")));
     arguments.extend(

@@ -18,7 +18,11 @@ use ::cuda_api::{Function as _, c_enum, cuda_api};
 pub use crate::shared::{
     CUdevResourceDesc_st, CUevent_st, CUfunc_st, CUgraph_st, CUgraphDeviceUpdatableNode_st,
     CUgraphExec_st, CUgraphNode_st, CUkern_st, CUlib_st, CUlogsCallbackEntry_st,
-    CUmemPoolHandle_st, CUstream_st, CUuserObject_st, CUuuid,
+    CUmemPoolHandle_st, CUstream_st, CUuserObject_st, CUuuid, cudaArray, cudaDataType,
+    cudaDataType_t, cudaEmulationMantissaControl, cudaEmulationMantissaControl_t,
+    cudaEmulationSpecialValuesSupport, cudaEmulationSpecialValuesSupport_t, cudaEmulationStrategy,
+    cudaEmulationStrategy_t, cudaEvent_t, cudaGraph_t, cudaStream_t, double2, float2,
+    libraryPropertyType, libraryPropertyType_t,
 };
 
 /// Implements `Default` as zeroes, but for the fields listed.
@@ -52,7 +56,6 @@ mod extres_interop;
 mod graph;
 mod interop;
 mod library;
-mod library_types;
 mod logs;
 mod memory;
 mod memory_deprecated;
@@ -106,7 +109,6 @@ pub use self::extres_interop::*;
 pub use self::graph::*;
 pub use self::interop::*;
 pub use self::library::*;
-pub use self::library_types::*;
 pub use self::logs::*;
 pub use self::memory::*;
 pub use self::memory_deprecated::*;

@@ -400,12 +400,6 @@ pub struct cudaChannelFormatDesc {
 zeroed_default!(cudaChannelFormatDesc);
 
 /// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-runtime-api/group__CUDART__TYPES.html)
-#[repr(C)]
-pub struct cudaArray {
-    _opaque: [u8; 0],
-}
-
-/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-runtime-api/group__CUDART__TYPES.html)
 pub type cudaArray_t = *mut cudaArray;
 
 /// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-runtime-api/group__CUDART__TYPES.html)
@@ -1732,12 +1726,6 @@ pub union cudaDevResource_u {
 zeroed_default!(cudaDevResource_u);
 
 /// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-runtime-api/group__CUDART__TYPES.html)
-pub type cudaStream_t = *mut CUstream_st;
-
-/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-runtime-api/group__CUDART__TYPES.html)
-pub type cudaEvent_t = *mut CUevent_st;
-
-/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-runtime-api/group__CUDART__TYPES.html)
 pub type cudaGraphicsResource_t = *mut cudaGraphicsResource;
 
 /// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-runtime-api/group__CUDART__TYPES.html)
@@ -1757,9 +1745,6 @@ pub struct CUexternalSemaphore_st {
 
 /// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-runtime-api/group__CUDART__TYPES.html)
 pub type cudaExternalSemaphore_t = *mut CUexternalSemaphore_st;
-
-/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-runtime-api/group__CUDART__TYPES.html)
-pub type cudaGraph_t = *mut CUgraph_st;
 
 /// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-runtime-api/group__CUDART__TYPES.html)
 pub type cudaGraphNode_t = *mut CUgraphNode_st;

@@ -363,15 +363,6 @@ pub struct float1 {
 zeroed_default!(float1);
 
 /// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-runtime-api/)
-#[repr(C, align(8))]
-#[derive(Clone, Copy)]
-pub struct float2 {
-    pub x: f32,
-    pub y: f32,
-}
-zeroed_default!(float2);
-
-/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-runtime-api/)
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct float3 {
@@ -519,15 +510,6 @@ pub struct double1 {
     pub x: f64,
 }
 zeroed_default!(double1);
-
-/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-runtime-api/)
-#[repr(C, align(16))]
-#[derive(Clone, Copy)]
-pub struct double2 {
-    pub x: f64,
-    pub y: f64,
-}
-zeroed_default!(double2);
 
 /// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-runtime-api/)
 #[repr(C)]

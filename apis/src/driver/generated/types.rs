@@ -15,12 +15,6 @@ pub type CUdevice_v1 = c_int;
 pub type CUdevice = CUdevice_v1;
 
 /// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__TYPES.html)
-#[repr(C)]
-pub struct CUctx_st {
-    _opaque: [u8; 0],
-}
-
-/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__TYPES.html)
 pub type CUcontext = *mut CUctx_st;
 
 /// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__TYPES.html)
@@ -40,12 +34,6 @@ pub type CUlibrary = *mut CUlib_st;
 
 /// CUDA 12.0 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__TYPES.html)
 pub type CUkernel = *mut CUkern_st;
-
-/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__TYPES.html)
-#[repr(C)]
-pub struct CUarray_st {
-    _opaque: [u8; 0],
-}
 
 /// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__TYPES.html)
 pub type CUarray = *mut CUarray_st;

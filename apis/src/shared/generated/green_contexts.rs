@@ -2,7 +2,7 @@
 
 use super::*;
 
-/// CUDA 12.4 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__GREEN__CONTEXTS.html)
+/// CUDA 12.4 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/)
 #[repr(C)]
 pub struct CUdevResourceDesc_st {
     _opaque: [u8; 0],

@@ -2,7 +2,7 @@
 
 use super::*;
 
-/// CUDA 12.9 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__LOGS.html)
+/// CUDA 12.9 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/)
 #[repr(C)]
 pub struct CUlogsCallbackEntry_st {
     _opaque: [u8; 0],

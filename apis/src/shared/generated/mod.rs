@@ -6,6 +6,8 @@
 
 use core::ffi::c_char;
 
+use ::cuda_api::c_enum;
+
 /// Implements `Default` as zeroes, but for the fields listed.
 macro_rules! zeroed_default {
     ($name:ident $(, $field:ident = $value:expr)* $(,)?) => {
@@ -22,10 +24,18 @@ macro_rules! zeroed_default {
     };
 }
 
+mod cucomplex;
+mod cudart_types;
 mod green_contexts;
+mod library_types;
 mod logs;
 mod types;
+mod vector_types;
 
+pub use self::cucomplex::*;
+pub use self::cudart_types::*;
 pub use self::green_contexts::*;
+pub use self::library_types::*;
 pub use self::logs::*;
 pub use self::types::*;
+pub use self::vector_types::*;

@@ -2,73 +2,85 @@
 
 use super::*;
 
-/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__TYPES.html)
+/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/)
+#[repr(C)]
+pub struct CUctx_st {
+    _opaque: [u8; 0],
+}
+
+/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/)
 #[repr(C)]
 pub struct CUfunc_st {
     _opaque: [u8; 0],
 }
 
-/// CUDA 12.0 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__TYPES.html)
+/// CUDA 12.0 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/)
 #[repr(C)]
 pub struct CUlib_st {
     _opaque: [u8; 0],
 }
 
-/// CUDA 12.0 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__TYPES.html)
+/// CUDA 12.0 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/)
 #[repr(C)]
 pub struct CUkern_st {
     _opaque: [u8; 0],
 }
 
-/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__TYPES.html)
+/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/)
+#[repr(C)]
+pub struct CUarray_st {
+    _opaque: [u8; 0],
+}
+
+/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/)
 #[repr(C)]
 pub struct CUevent_st {
     _opaque: [u8; 0],
 }
 
-/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__TYPES.html)
+/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/)
 #[repr(C)]
 pub struct CUstream_st {
     _opaque: [u8; 0],
 }
 
-/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__TYPES.html)
+/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/)
 #[repr(C)]
 pub struct CUgraph_st {
     _opaque: [u8; 0],
 }
 
-/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__TYPES.html)
+/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/)
 #[repr(C)]
 pub struct CUgraphNode_st {
     _opaque: [u8; 0],
 }
 
-/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__TYPES.html)
+/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/)
 #[repr(C)]
 pub struct CUgraphExec_st {
     _opaque: [u8; 0],
 }
 
-/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__TYPES.html)
+/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/)
 #[repr(C)]
 pub struct CUmemPoolHandle_st {
     _opaque: [u8; 0],
 }
 
-/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__TYPES.html)
+/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/)
 #[repr(C)]
 pub struct CUuserObject_st {
     _opaque: [u8; 0],
 }
 
-/// CUDA 12.4 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__TYPES.html)
+/// CUDA 12.4 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/)
 #[repr(C)]
 pub struct CUgraphDeviceUpdatableNode_st {
     _opaque: [u8; 0],
 }
 
-/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__TYPES.html)
+/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/)
 #[doc(alias = "CUuuid_st")]
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -6,7 +6,7 @@ use cuda_api::{ErrorKind, Library, Loaded, Symbol};
 
 use super::report::{Described, Functions, Unavailable};
 
-const MODULES: [&[fn() -> &'static Symbol]; 8] = [
+const MODULES: [&[fn() -> &'static Symbol]; 20] = [
     cuda_api::driver::FUNCTIONS,
     cuda_api::cudart::FUNCTIONS,
     cuda_api::nvrtc::FUNCTIONS,
@@ -15,6 +15,18 @@ const MODULES: [&[fn() -> &'static Symbol]; 8] = [
     cuda_api::nvjitlink::FUNCTIONS,
     cuda_api::nvvm::FUNCTIONS,
     cuda_api::nvfatbin::FUNCTIONS,
+    cuda_api::cublas::FUNCTIONS,
+    cuda_api::cublaslt::FUNCTIONS,
+    cuda_api::curand::FUNCTIONS,
+    cuda_api::cufft::FUNCTIONS,
+    cuda_api::cusparse::FUNCTIONS,
+    cuda_api::cusolver::FUNCTIONS,
+    cuda_api::cusolvermg::FUNCTIONS,
+    cuda_api::cudnn::FUNCTIONS,
+    cuda_api::nccl::FUNCTIONS,
+    cuda_api::cupti::FUNCTIONS,
+    cuda_api::nvtx::FUNCTIONS,
+    cuda_api::cutensor::FUNCTIONS,
 ];
 
 /// Counts exported names, so a function that is declared once for each of its ABIs counts once.

@@ -3,7 +3,7 @@
 use super::*;
 
 c_enum! {
-    /// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-runtime-api/)
+    /// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/)
     #[doc(alias = "cudaDataType_t")]
     pub struct cudaDataType(u32) {
         CUDA_R_16F = 2,
@@ -52,7 +52,7 @@ c_enum! {
 }
 
 c_enum! {
-    /// CUDA 13.0 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-runtime-api/)
+    /// CUDA 13.0 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/)
     #[doc(alias = "cudaEmulationStrategy_t")]
     pub struct cudaEmulationStrategy(u32) {
         CUDA_EMULATION_STRATEGY_DEFAULT = 0,
@@ -62,7 +62,7 @@ c_enum! {
 }
 
 c_enum! {
-    /// CUDA 13.0 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-runtime-api/)
+    /// CUDA 13.0 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/)
     #[doc(alias = "cudaEmulationMantissaControl_t")]
     pub struct cudaEmulationMantissaControl(u32) {
         CUDA_EMULATION_MANTISSA_CONTROL_DYNAMIC = 0,
@@ -71,7 +71,7 @@ c_enum! {
 }
 
 c_enum! {
-    /// CUDA 13.0 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-runtime-api/)
+    /// CUDA 13.0 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/)
     #[doc(alias = "cudaEmulationSpecialValuesSupport_t")]
     pub struct cudaEmulationSpecialValuesSupport(u32) {
         CUDA_EMULATION_SPECIAL_VALUES_SUPPORT_DEFAULT = 65535,
@@ -82,7 +82,7 @@ c_enum! {
 }
 
 c_enum! {
-    /// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-runtime-api/)
+    /// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/)
     #[doc(alias = "libraryPropertyType_t")]
     pub struct libraryPropertyType(u32) {
         MAJOR_VERSION = 0,
@@ -91,17 +91,17 @@ c_enum! {
     }
 }
 
-/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-runtime-api/)
+/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/)
 pub type cudaDataType_t = cudaDataType;
 
-/// CUDA 13.0 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-runtime-api/)
+/// CUDA 13.0 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/)
 pub type cudaEmulationStrategy_t = cudaEmulationStrategy;
 
-/// CUDA 13.0 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-runtime-api/)
+/// CUDA 13.0 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/)
 pub type cudaEmulationMantissaControl_t = cudaEmulationMantissaControl;
 
-/// CUDA 13.0 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-runtime-api/)
+/// CUDA 13.0 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/)
 pub type cudaEmulationSpecialValuesSupport_t = cudaEmulationSpecialValuesSupport;
 
-/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-runtime-api/)
+/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/)
 pub type libraryPropertyType_t = libraryPropertyType;

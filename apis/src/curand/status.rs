@@ -1,0 +1,16 @@
+//! What cuRAND's statuses mean.
+
+use super::curandStatus_t as Status;
+use crate::{Failure, impl_status};
+
+impl_status!(Status, describe = describe);
+
+fn describe(status: Status, failure: Failure) -> Failure {
+    let is_unavailable = matches!(
+        status,
+        Status::CURAND_STATUS_ARCH_MISMATCH | Status::CURAND_STATUS_DOUBLE_PRECISION_REQUIRED
+    );
+    failure
+        .unavailable(is_unavailable)
+        .blames_installation(status == Status::CURAND_STATUS_VERSION_MISMATCH)
+}

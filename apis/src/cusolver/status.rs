@@ -1,0 +1,14 @@
+//! What cuSOLVER's statuses mean.
+
+use super::cusolverStatus_t as Status;
+use crate::{Failure, impl_status};
+
+impl_status!(Status, describe = describe);
+
+fn describe(status: Status, failure: Failure) -> Failure {
+    let is_unavailable = matches!(
+        status,
+        Status::CUSOLVER_STATUS_ARCH_MISMATCH | Status::CUSOLVER_STATUS_NOT_SUPPORTED
+    );
+    failure.unavailable(is_unavailable)
+}

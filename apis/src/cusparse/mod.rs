@@ -1,0 +1,6 @@
+//! cuSPARSE, sparse linear algebra.
+
+mod generated;
+mod status;
+
+pub use self::generated::*;

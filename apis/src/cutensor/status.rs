@@ -1,0 +1,18 @@
+//! What cuTENSOR's statuses mean.
+
+use super::cutensorStatus_t as Status;
+use crate::libraries::CUTENSOR;
+use crate::{Failure, impl_status};
+
+impl_status!(Status, describe = describe);
+
+fn describe(status: Status, failure: Failure) -> Failure {
+    let is_unavailable = matches!(
+        status,
+        Status::CUTENSOR_STATUS_ARCH_MISMATCH
+            | Status::CUTENSOR_STATUS_NOT_SUPPORTED
+            | Status::CUTENSOR_STATUS_INSUFFICIENT_DRIVER
+    );
+    // SAFETY: it takes any code, and returns a static string.
+    unsafe { failure.text_from(&CUTENSOR, "cutensorGetErrorString") }.unavailable(is_unavailable)
+}
