@@ -7,6 +7,9 @@
 //! NVIDIA's libraries are declared that way here, each in a module behind a feature of the same
 //! name. No feature is on by default, and the attribute needs none.
 
+// Labels each item with the feature that it needs.
+#![cfg_attr(docsrs, feature(doc_cfg))]
+
 // Expansions name this crate `::cuda_api`, also inside it.
 extern crate self as cuda_api;
 

@@ -89,7 +89,7 @@ fn judge(
             let fill = counted.fill(status, &call, symbol, krate);
             quote!(#fill #krate::__private::Ok(#values))
         }
-        (None, true, true) => quote!(#as_status::__check::<#ident>(#call)),
+        (None, true, true) => quote_spanned!(status.span()=> #as_status::__check::<#ident>(#call)),
         (None, true, false) => quote! {
             #krate::__private::check_only::<#status, #ident>(#call)?;
             #krate::__private::Ok(#values)

@@ -20,6 +20,9 @@
 //! | `cufile` | `Contiguous`, a view that cuFile reads into and writes from |
 //! | `python` | the module `python`, for `__dlpack__` and `__dlpack_c_exchange_api__` |
 
+// Labels each item with the feature that it needs.
+#![cfg_attr(docsrs, feature(doc_cfg))]
+
 #[cfg(all(feature = "cufile", unix))]
 mod contiguous;
 mod data_type;

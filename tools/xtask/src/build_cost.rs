@@ -1,0 +1,190 @@
+//! `cargo xtask build-cost`: what cuda-api adds to a user's build, beside cudarc.
+//!
+//! Times are the CPU seconds of every compiler and linker run in a clean build. Both sides are
+//! built as a registry's crates are, with lints capped and without incremental state.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use clap::Args;
+
+use crate::project::Project;
+use crate::shell::{root, run};
+
+const CORE: &str = "driver nvrtc";
+const EVERY_OF_OURS: &str = "driver cudart nvrtc nvml cufile nvjitlink nvvm nvfatbin cublas cublaslt curand cufft cusparse cusolver cudnn nccl cupti nvtx cutensor";
+const EVERY_OF_THEIRS: &str = "driver runtime nvrtc cufile cublas cublaslt curand cufft cusparse cusolver cusolvermg cudnn nccl cupti nvtx cutensor";
+
+const OUR_CALL: &str = "fn main() { if let Err(error) = unsafe { cuda_api::driver::cuInit(0) } { println!(\"{error}\") } }";
+const THEIR_CALL: &str =
+    "fn main() { if let Err(error) = cudarc::driver::result::init() { println!(\"{error}\") } }";
+const NO_CALL: &str = "fn main() { println!(\"{}\", std::env::args().count()) }";
+
+/// What a project with any attribute macro and an error type builds anyway.
+const USUAL: &str =
+    "thiserror = '2'\n[build-dependencies]\nsyn = { version = '3', features = ['full'] }";
+
+/// Records each compiler run's crate, CPU time and peak memory.
+const WRAPPER: &str = "#!/bin/sh\nexec /usr/bin/time -a -o \"$0.log\" -f \"${CARGO_PKG_NAME:-cargo} %U %S %M\" \"$@\"\n";
+
+#[derive(Args)]
+#[command(after_help = "Needs GNU time, and a machine that is doing nothing else.")]
+pub(crate) struct BuildCost {
+    /// How often each build is made. The quickest counts
+    #[arg(long, default_value_t = 1)]
+    rounds: usize,
+}
+
+/// One clean build.
+struct Cost {
+    seconds: BTreeMap<String, f64>,
+    /// The peak memory of compiling the user's own crate, in KiB.
+    memory: f64,
+    /// The stripped program's size in bytes, after a release build.
+    size: u64,
+}
+
+impl Cost {
+    fn total(&self) -> f64 {
+        self.seconds.values().sum()
+    }
+
+    fn profile(&self) -> String {
+        let mut crates =
+            Vec::from_iter(self.seconds.iter().filter(|(_, seconds)| **seconds >= 0.2));
+        crates.sort_by(|a, b| b.1.total_cmp(a.1));
+        Vec::from_iter(crates.iter().map(|(name, seconds)| format!("{name} {seconds:.1}")))
+            .join(", ")
+    }
+}
+
+fn ours(features: &str) -> String {
+    format!(
+        "cuda-api = {{ path = {:?}, features = {:?} }}\n",
+        root().join("apis"),
+        Vec::from_iter(features.split_whitespace())
+    )
+}
+
+fn theirs(features: &str) -> String {
+    let features =
+        Vec::from_iter(features.split(' ').chain(["std", "dynamic-loading", "cuda-13000"]));
+    format!(
+        "cudarc = {{ version = '=0.19.10', default-features = false, features = {features:?} }}\n"
+    )
+}
+
+fn declarations(count: usize) -> String {
+    let function = |index| {
+        format!(
+            "/// Docs.\npub fn f{index}(a: *mut u8, b: i32, c: *const f32, d: usize) -> Status;\n"
+        )
+    };
+    let block = |start| {
+        format!(
+            "#[cuda_api::cuda_api(lib = \"driver\", status = Status)] unsafe extern \"C\" {{ {} }}\n",
+            String::from_iter((start..start + 50).map(function))
+        )
+    };
+    let status =
+        "cuda_api::c_enum! { pub struct Status(u32) { OK = 0 } } cuda_api::impl_status!(Status);\n";
+    format!("{status}{}", String::from_iter((0..count).step_by(50).map(block)))
+}
+
+impl BuildCost {
+    pub(crate) fn run(self) -> Result<()> {
+        let compare = |name: &str, ours: f64, theirs: f64, target: f64| {
+            println!(
+                "{name}: {ours:.1} against {theirs:.1} = {:.2} (target {target})",
+                ours / theirs
+            );
+        };
+        let program = |manifest: &str, source: &str, profile: &str| {
+            self.quickest(manifest, ("src/main.rs", source), profile)
+        };
+
+        let (core, their_core) =
+            (program(&ours(CORE), OUR_CALL, "dev")?, program(&theirs(CORE), THEIR_CALL, "dev")?);
+        compare("driver and NVRTC, from nothing", core.total(), their_core.total(), 2.0);
+        println!("  {}", core.profile());
+        let (with, without) =
+            (program(&(ours(CORE) + USUAL), OUR_CALL, "dev")?, program(USUAL, NO_CALL, "dev")?);
+        compare(
+            "driver and NVRTC, beside syn and thiserror",
+            with.total() - without.total(),
+            their_core.total(),
+            1.0,
+        );
+
+        for profile in ["dev", "release"] {
+            let (every, their_every) = (
+                program(&ours(EVERY_OF_OURS), OUR_CALL, profile)?,
+                program(&theirs(EVERY_OF_THEIRS), THEIR_CALL, profile)?,
+            );
+            compare(&format!("every library, {profile}"), every.total(), their_every.total(), 0.5);
+            println!("  {}", every.profile());
+            if profile == "release" {
+                let empty = program("", NO_CALL, profile)?.size;
+                let [ours, theirs] =
+                    [every, their_every].map(|cost| cost.size.saturating_sub(empty) / 1000);
+                println!(
+                    "one call adds {ours} KB to a stripped program (target 100; cudarc adds {theirs})"
+                );
+            }
+        }
+
+        let library = |count| self.quickest(&ours(""), ("src/lib.rs", &declarations(count)), "dev");
+        let (many, few) = (library(10_000)?, library(1000)?);
+        compare(
+            "10,000 declarations against 1,000, seconds",
+            many.seconds["user"],
+            few.seconds["user"],
+            11.0,
+        );
+        compare(
+            "10,000 declarations against 1,000, MiB",
+            many.memory / 1024.0,
+            few.memory / 1024.0,
+            11.0,
+        );
+        Ok(())
+    }
+
+    fn quickest(&self, manifest: &str, source: (&str, &str), profile: &str) -> Result<Cost> {
+        let costs: Vec<Cost> =
+            (0..self.rounds).map(|_| build(manifest, source, profile)).collect::<Result<_>>()?;
+        costs
+            .into_iter()
+            .min_by(|a, b| a.total().total_cmp(&b.total()))
+            .context("--rounds must be at least 1")
+    }
+}
+
+fn build(manifest: &str, (file, source): (&str, &str), profile: &str) -> Result<Cost> {
+    let project = Project::new(&format!("{manifest}\n[profile.release]\nstrip = true"))?;
+    project.write(file, source)?;
+    if manifest.contains("[build-dependencies]") {
+        project.write("build.rs", "fn main() {}")?;
+    }
+    project.write("timed", WRAPPER)?;
+    run(Command::new("chmod").arg("+x").arg(project.path("timed")))?;
+    let mut cargo = project.cargo(&project.path("target"));
+    cargo.env("RUSTC_WRAPPER", project.path("timed")).env("RUSTFLAGS", "--cap-lints=allow");
+    // Two compilers on the two threads of one core would each be charged for the other.
+    run(cargo.args(["build", "--quiet", "--jobs=1", "--profile", profile]))?;
+
+    let size = fs::metadata(project.path("target/release/user")).map_or(0, |file| file.len());
+    let mut cost = Cost { seconds: BTreeMap::new(), memory: 0.0, size };
+    for line in fs::read_to_string(project.path("timed.log"))?.lines() {
+        if let [name, user, system, memory] = Vec::from_iter(line.split(' '))[..] {
+            *cost.seconds.entry(name.to_owned()).or_default() +=
+                user.parse::<f64>()? + system.parse::<f64>()?;
+            if name == "user" {
+                cost.memory = memory.parse()?;
+            }
+        }
+    }
+    Ok(cost)
+}
