@@ -3,6 +3,7 @@
 mod allocations;
 mod case;
 pub mod fakes;
+mod manual;
 mod root;
 
 pub use crate::allocations::CountingAllocator;
@@ -13,8 +14,3 @@ pub use crate::root::Root;
 pub fn pinned(library: &str, label: &str) -> std::path::PathBuf {
     cuda_api_pins::library(library, label).unwrap_or_else(|error| panic!("{error:#}"))
 }
-
-/// Compiles the samples in these pages of the manual.
-#[cfg(doctest)]
-#[doc = concat!(include_str!("../../docs/callbacks.md"), include_str!("../../docs/dlpack.md"))]
-mod callback_pages {}

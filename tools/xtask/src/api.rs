@@ -15,6 +15,18 @@ use crate::shell::{cargo, output, root, run};
 
 const CRATES: [&str; 3] = ["cuda-api", "cuda-api-runtime", "cuda-api-dlpack"];
 
+/// Methods that their trait's line implies, and hidden plumbing, which thousands of items repeat.
+const NOISE: [&str; 8] = [
+    "::clone(&self)",
+    "::eq(&self",
+    "::hash<",
+    "::fmt(&self",
+    "::default()",
+    "StructuralPartialEq",
+    "::Traced for",
+    "show::Value",
+];
+
 type Lines = BTreeSet<String>;
 
 #[derive(Args)]
@@ -89,19 +101,30 @@ fn items(mut cargo: Command, package: &str, target: &Path) -> Result<Lines> {
         .omit_blanket_impls(true)
         .omit_auto_trait_impls(package == "cuda-api")
         .build()?;
-    // Without the noise that thousands of generated items would repeat.
-    let is_implied = |line: &str| {
-        ["::clone(&self)", "::eq(&self", "::hash<", "::fmt(&self", "::default()"]
-            .iter()
-            .any(|method| line.contains(method))
-            || line.contains("StructuralPartialEq")
-    };
-    let shorten = |line: String| {
-        line.replace(&format!("{name}::"), "")
-            .replace("core::ffi::primitives::", "")
-            .replace("core::ffi::", "")
-    };
-    Ok(api.items().map(ToString::to_string).filter(|line| !is_implied(line)).map(shorten).collect())
+    let lines = api.items().map(ToString::to_string);
+    Ok(lines
+        .filter(|line| !NOISE.iter().any(|noise| line.contains(noise)))
+        .map(|line| shorten(&line, &name))
+        .collect())
+}
+
+/// Drops the crate's own name, and the private modules that other crates' types happen to be in.
+fn shorten(line: &str, name: &str) -> String {
+    let mut line = line.replace(&format!("{name}::"), "");
+    for prefix in ["cuda_api_runtime::", "cuda_api::", "core::ffi::"] {
+        while let Some(start) = line.find(prefix) {
+            let path = line[start..]
+                .split(|c: char| !c.is_alphanumeric() && !"_:".contains(c))
+                .next()
+                .unwrap_or_default();
+            let is_module =
+                |segment: &&str| segment.starts_with(char::is_lowercase) && segment.ends_with("::");
+            let length: usize =
+                path.split_inclusive("::").take_while(is_module).map(str::len).sum();
+            line.replace_range(start..start + length, "");
+        }
+    }
+    line
 }
 
 /// Each published package's features, and the features of its own that each implies.

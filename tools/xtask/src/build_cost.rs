@@ -14,7 +14,7 @@ use crate::project::Project;
 use crate::shell::{root, run};
 
 const CORE: &str = "driver nvrtc";
-const EVERY_OF_OURS: &str = "driver cudart nvrtc nvml cufile nvjitlink nvvm nvfatbin cublas cublaslt curand cufft cusparse cusolver cudnn nccl cupti nvtx cutensor";
+const EVERY_OF_OURS: &str = "driver cudart nvrtc nvml cufile nvjitlink nvvm nvfatbin cublas cublaslt curand cufft cusparse cusolver cusolvermg cudnn nccl cupti nvtx cutensor";
 const EVERY_OF_THEIRS: &str = "driver runtime nvrtc cufile cublas cublaslt curand cufft cusparse cusolver cusolvermg cudnn nccl cupti nvtx cutensor";
 
 const OUR_CALL: &str = "fn main() { if let Err(error) = unsafe { cuda_api::driver::cuInit(0) } { println!(\"{error}\") } }";

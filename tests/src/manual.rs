@@ -1,0 +1,44 @@
+//! Makes each sample in the manual a doctest.
+
+macro_rules! pages {
+    ($($(#[$condition:meta])? $module:ident $path:literal)*) => {
+        $(
+            #[cfg(doctest)]
+            $(#[$condition])?
+            #[doc = include_str!(concat!("../../", $path))]
+            mod $module {}
+        )*
+
+        #[test]
+        fn every_page_is_listed() {
+            for page in std::fs::read_dir("../docs").unwrap() {
+                let path = format!("docs/{}", page.unwrap().file_name().display());
+                assert!([$($path),*].contains(&path.as_str()), "{path} is not tested");
+                assert!(include_str!("../../README.md").contains(&format!("({path})")), "the README omits {path}");
+            }
+        }
+    };
+}
+
+pages! {
+    readme "README.md"
+    architecture "docs/architecture.md"
+    attribute "docs/attribute.md"
+    callbacks "docs/callbacks.md"
+    check "docs/check.md"
+    coverage "docs/coverage.md"
+    #[cfg(feature = "peer")]
+    cudarc "docs/cudarc.md"
+    dlpack "docs/dlpack.md"
+    errors "docs/errors.md"
+    finding_libraries "docs/finding-libraries.md"
+    import "docs/import.md"
+    own_library "docs/own-library.md"
+    performance "docs/performance.md"
+    pins "docs/pins.md"
+    rust_api "docs/rust-api.md"
+    #[cfg(feature = "doubles")]
+    testing "docs/testing.md"
+    tracing "docs/tracing.md"
+    versions "docs/versions.md"
+}
