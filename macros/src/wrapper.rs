@@ -25,6 +25,12 @@ pub(crate) fn expand(declaration: &Declaration, krate: &TokenStream, form: Form)
         Form::Instrumented => instrument::call(declaration, &marshal, krate),
     };
     let (output, judged) = judge(declaration, &marshal, krate, call);
+    // Every mention of the status has its span, so a type that is none gives one error. A `crate`
+    // path keeps its own, which `$crate` needs.
+    let result = match (&declaration.status, &declaration.krate) {
+        (Some(status), None) => quote_spanned!(status.span()=> ::cuda_api::Result<#output>),
+        _ => quote!(#krate::Result<#output>),
+    };
     // With `?` in place of this `match`, a wrapper takes three times as long to compile.
     quote! {
         #(#attrs)*
@@ -33,7 +39,7 @@ pub(crate) fn expand(declaration: &Declaration, krate: &TokenStream, form: Form)
         #(#shared_attrs)*
         #[allow(non_snake_case, clippy::all, clippy::pedantic)]
         #[inline]
-        #vis #unsafety fn #ident(#(#inputs),*) -> #krate::Result<#output> {
+        #vis #unsafety fn #ident(#(#inputs),*) -> #result {
             #before
             match #resolve {
                 #krate::__private::Ok(#function) => { #judged }
@@ -76,7 +82,6 @@ fn judge(
     if let Some(ty) = declaration.output.as_ref().filter(|ty| !same_tokens(ty, status)) {
         call = quote!(<#ty as #krate::__private::Returns<#status>>::status(#call));
     }
-    // Spanned as the status, so that a type which is none gives one error and not two.
     let as_status = quote_spanned!(status.span()=> <#status as #krate::Status>);
     let output = match types.as_slice() {
         [] => quote_spanned!(status.span()=> #as_status::Output),

@@ -119,10 +119,8 @@ fn a_missing_symbol_affects_that_function_alone() {
 fn only_declared_names_are_tried() {
     Case::new().fake("libcuda.so.1", DRIVER_12_8).run(|_| {
         // SAFETY: the output is valid.
-        assert_eq!(
-            unsafe { cuMemAlloc_v2(&mut 0, 1) }.unwrap_err().kind(),
-            ErrorKind::SymbolNotFound
-        );
+        let error = unsafe { cuMemAlloc_v2(&mut 0, 1) }.unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::SymbolNotFound);
         assert_eq!(renamed().unwrap(), 3);
     });
 }
