@@ -26,9 +26,12 @@ impl Compiler {
     pub(super) fn preprocess(&self) -> Result<Header> {
         let output = self.run(&["-E", "-dD", "-P"], "")?;
         let errors = String::from_utf8_lossy(&output.stderr);
+        // GCC's words, and Clang's.
+        let missing = errors.contains("No such file") || errors.contains("file not found");
+        let hint = if missing { "\nname the directory that holds it with -I" } else { "" };
         ensure!(
             output.status.success(),
-            "`{}` cannot read the headers:\n{}",
+            "`{}` cannot read the headers:\n{}{hint}",
             self.program,
             errors.trim()
         );

@@ -95,10 +95,11 @@ impl Report {
                 if excused {
                     report.dropped += 1;
                 } else {
-                    let fault = format!(
-                        "`{}` is not declared, though its range includes the release",
-                        item.label.name()
-                    );
+                    let reason = match release.version {
+                        Some(_) => ", though its range includes the release",
+                        None => " in the headers",
+                    };
+                    let fault = format!("`{}` is not declared{reason}", item.label.name());
                     report.faulty.insert(subject);
                     report.mismatches.add(&item.label, fault, impostor.clone(), release.version);
                 }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::{fs, iter};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use cuda_api_syntax::Version;
 use proc_macro2::Span;
 use syn::ext::IdentExt;
@@ -54,6 +54,11 @@ impl Source {
 
     /// The definitions in `file` and its submodules.
     pub(super) fn open(&mut self, file: &Path) -> Result<Vec<Id>> {
+        ensure!(
+            !file.is_dir() || file.join("mod.rs").exists(),
+            "{} is a directory with no mod.rs: name the files that hold the declarations",
+            file.display()
+        );
         let file = if file.is_dir() { &file.join("mod.rs") } else { file };
         let module = match self.find_in_crate(file)? {
             Some(module) => module,

@@ -129,13 +129,16 @@ fn input_that_cannot_be_checked_never_passes() {
         ("empty.rs", "fn main() {}"),
         ("broken.rs", "\npub const A = 1;"),
         ("orphan.rs", "mod gone;"),
+        ("stray.rs", "#[cuda_api(lib = L, status = none)] unsafe extern \"C\" fn f();"),
         ("hidden.rs", "macro_rules! declare { () => { #[cuda_api(lib = L)] fn f(); } }"),
     ]);
     project.check("a.rs --header a.h").expect(0, "1 constant");
-    project.check("a.rs --header gone.h").expect(2, "gone.h");
+    project.check("a.rs --header gone.h").expect(2, "gone.h").expect(2, "holds it with -I");
+    project.check(". --header a.h").expect(2, "name the files that hold the declarations");
     project.check("a.rs --header broken.h").expect(2, "cannot compile the headers as C++");
     project.check("gone.rs --header a.h").expect(2, "cannot read gone.rs");
     project.check("orphan.rs --header a.h").expect(2, "cannot read gone.rs");
+    project.check("stray.rs --header a.h").expect(1, "`f` is not declared in the headers");
     project.check("broken.rs --header a.h").expect(2, "broken.rs:2:");
     project.check("empty.rs --header a.h").expect(2, "found no declarations");
     project.check("hidden.rs --header a.h --allow-unproved").expect(1, "macros are not expanded");
