@@ -15,7 +15,12 @@ fn machine() -> Case {
 }
 
 fn loads(case: Case, major: Option<u32>) {
-    case.run(|_| assert_eq!(NVRTC.load().ok().and_then(|loaded| loaded.version().cuda_release().major()), major));
+    case.run(|_| {
+        assert_eq!(
+            NVRTC.load().ok().and_then(|loaded| loaded.version().cuda_release().major()),
+            major
+        )
+    });
 }
 
 #[test]
