@@ -136,8 +136,15 @@ Not available:
 #[test]
 fn the_json_has_these_fields() {
     let machine = with_stub().env("CUDA_API_LIB_CUSPARSE", "~/kit/lib64/libcusparse.so.12");
-    let report =
+    let mut report =
         machine.fake("kit/lib64/libcusparse.so.12", "int cusparseCreate;").json("cusparse");
+    let functions = report["libraries"][0]["functions"].take();
+    let message = "cusparseAxpby is not exported by ~/kit/lib64/libcusparse.so.12";
+    let reason = json!({ "kind": "symbol_not_found", "message": message });
+    let unavailable = functions["unavailable"].as_array().unwrap();
+    assert_eq!(unavailable[0], json!({ "name": "cusparseAxpby", "reason": reason }));
+    assert_eq!(functions["available"], 1);
+    assert_eq!(functions["declared"], unavailable.len() + 1);
     let entry = json!({
         "name": "cusparse",
         "status": "found",
