@@ -92,7 +92,7 @@ fn main() -> Result {
     let (stream, kernel, event) = unsafe {
         (
             Stream::borrow_raw(&context, their_stream.cu_stream().cast()),
-            Kernel::from_raw(&context, their_kernel.cu_function().cast()),
+            Kernel::borrow_raw(&context, their_kernel.cu_function().cast()),
             std::mem::ManuallyDrop::new(Event::from_raw(&context, their_event.cu_event().cast())),
         )
     };

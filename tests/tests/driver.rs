@@ -6,8 +6,8 @@ use std::time::Duration;
 use std::{mem, ptr, thread};
 
 use cuda_api::driver::{
-    Context, Device, DeviceBuffer, Event, Graph, KernelArg, LaunchConfig, Module, PinnedBuffer,
-    Stream, cuCtxGetCurrent,
+    Context, Device, DeviceBuffer, Event, Graph, Kernel, KernelArg, LaunchConfig, Module,
+    PinnedBuffer, Stream, cuCtxGetCurrent,
 };
 use cuda_api::{DeviceCode, Error, ErrorKind, libraries};
 use cuda_api_tests::{Case, CountingAllocator, fakes};
@@ -81,10 +81,16 @@ fn raw_handles_go_out_and_come_back() {
         assert_eq!(knob("live").load(SeqCst), 3);
         // SAFETY: both handles were just given up, and the borrowed one goes first.
         unsafe {
-            Stream::borrow_raw(&Context::from_raw(context.as_raw()), stream).synchronize().unwrap();
+            Stream::borrow_raw(&Context::borrow_raw(context.as_raw()), stream)
+                .synchronize()
+                .unwrap();
             Stream::from_raw(context, stream).synchronize().unwrap();
             assert_eq!(DeviceBuffer::<u8>::from_raw(context, buffer, 1).to_vec().unwrap(), [5]);
         }
+        let kernel = module(context).kernel("scale").unwrap();
+        // SAFETY: `kernel` keeps it loaded.
+        drop(unsafe { Kernel::borrow_raw(context, kernel.as_raw()) });
+        assert_eq!(knob("live").load(SeqCst), 2);
     });
 }
 

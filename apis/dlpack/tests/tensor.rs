@@ -140,7 +140,7 @@ fn the_deleter_runs_after_the_last_export_on_its_thread() {
 #[test]
 fn a_view_checks_type_alignment_access_and_place() {
     // SAFETY: each view is refused before the context is used.
-    let context = unsafe { Context::from_raw(ptr::null_mut()) };
+    let context = unsafe { Context::borrow_raw(ptr::null_mut()) };
     let tensor = at(&[4], &[1], 0);
     assert_refused(tensor.view::<i32>(&context), "the tensor holds float32, not int32");
     assert_refused(tensor.view::<f32>(&context), "the tensor is in host memory, not on a GPU");

@@ -39,7 +39,7 @@ impl Context {
     ///
     /// # Safety
     /// `raw` must stay live for as long as the result, its clones and the objects made in it.
-    pub unsafe fn from_raw(raw: CUcontext) -> Self {
+    pub unsafe fn borrow_raw(raw: CUcontext) -> Self {
         Self(Arc::new(Inner { raw, retained: None }))
     }
 

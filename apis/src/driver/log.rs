@@ -30,7 +30,7 @@ pub struct LogListener {
     ticket: Ticket,
 }
 
-// SAFETY: the handle is not tied to a thread, and is used only on drop.
+// SAFETY: the handle is not tied to a thread, and safe code uses it only on drop.
 unsafe impl Send for LogListener {}
 // SAFETY: as above.
 unsafe impl Sync for LogListener {}
@@ -50,6 +50,11 @@ impl LogListener {
         unsafe { cuLogsRegisterCallback(Some(log_listener), ticket.as_user_data(), &raw mut raw) }
             .inspect_err(|_| drop(LISTENING.withdraw(ticket)))?;
         Ok(Self { raw, ticket })
+    }
+
+    /// The handle, for the C API.
+    pub fn as_raw(&self) -> CUlogsCallbackHandle {
+        self.raw
     }
 
     /// Reports on the closure, which is still called after it has failed.

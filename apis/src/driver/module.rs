@@ -83,7 +83,7 @@ impl Kernel {
     ///
     /// # Safety
     /// `raw` must belong to `context`, and stay loaded for as long as the result and its clones.
-    pub unsafe fn from_raw(context: &Context, raw: CUfunction) -> Self {
+    pub unsafe fn borrow_raw(context: &Context, raw: CUfunction) -> Self {
         // SAFETY: this stand-in only holds the context, and is never released or handed out.
         let module = unsafe { Owned::new(context, std::ptr::null_mut(), keep) };
         Self { raw, module: Module(Arc::new(module)) }
