@@ -61,7 +61,7 @@ fn another_gpu_is_refused() {
 fn only_a_contiguous_view_is_a_buffer() {
     with_tensor(&[2, 2], &[2, 1], |tensor, first| {
         let buffer = tensor.view::<f32>(&context(1)).unwrap().into_contiguous().unwrap();
-        assert_eq!((Buffer::as_ptr(&buffer) as u64, buffer.byte_len()), (first, 16));
+        assert_eq!((buffer.base() as u64, buffer.byte_len()), (first, 16));
     });
     with_tensor(&[2, 2], &[1, 2], |tensor, _| {
         let error = tensor.view::<f32>(&context(1)).unwrap().into_contiguous().unwrap_err();

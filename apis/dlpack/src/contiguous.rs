@@ -38,7 +38,7 @@ macro_rules! impl_buffer {
 
         // SAFETY: with no gaps, those bytes are its elements. It keeps them alive and in place.
         unsafe impl<T: Element> Buffer for Contiguous<$view<T>> {
-            fn as_ptr(&self) -> *const c_void {
+            fn base(&self) -> *const c_void {
                 self.first
             }
 
@@ -57,7 +57,7 @@ impl_buffer!(View ViewMut);
 
 // SAFETY: the tensor is writable, and any bytes are a valid `T`.
 unsafe impl<T: Element> BufferMut for Contiguous<ViewMut<T>> {
-    fn as_mut_ptr(&mut self) -> *mut c_void {
+    fn base_mut(&mut self) -> *mut c_void {
         self.first
     }
 }

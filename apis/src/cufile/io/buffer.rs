@@ -11,11 +11,11 @@ use crate::{Error, Result};
 /// Device or host memory that can be written to a file.
 ///
 /// # Safety
-/// `byte_len` bytes at `as_ptr` must be allocated and initialised. Both must stay the same, also
+/// `byte_len` bytes at `base` must be allocated and initialised. Both must stay the same, also
 /// when the value moves, until it is dropped or changed through `&mut` by other methods than these.
 pub unsafe trait Buffer {
     /// The address of its first byte.
-    fn as_ptr(&self) -> *const c_void;
+    fn base(&self) -> *const c_void;
 
     /// Its size in bytes.
     fn byte_len(&self) -> usize;
@@ -29,17 +29,17 @@ pub unsafe trait Buffer {
 /// Memory that a file can be read into.
 ///
 /// # Safety
-/// Any bytes must be valid there, and `as_mut_ptr` must be `as_ptr` with the right to write.
+/// Any bytes must be valid there, and `base_mut` must be `base` with the right to write.
 pub unsafe trait BufferMut: Buffer {
     /// The address of its first byte.
-    fn as_mut_ptr(&mut self) -> *mut c_void;
+    fn base_mut(&mut self) -> *mut c_void;
 }
 
 macro_rules! impl_buffer {
     ($($ty:ty => |$this:ident| $pointer:expr, $mutable:expr, $context:expr;)*) => {$(
         // SAFETY: the elements are initialised, and do not move with the value that refers to them.
         unsafe impl<T: Pod> Buffer for $ty {
-            fn as_ptr(&self) -> *const c_void {
+            fn base(&self) -> *const c_void {
                 let $this = self;
                 $pointer
             }
@@ -57,7 +57,7 @@ macro_rules! impl_buffer {
 
         // SAFETY: any bytes are a valid `T`.
         unsafe impl<T: Pod> BufferMut for $ty {
-            fn as_mut_ptr(&mut self) -> *mut c_void {
+            fn base_mut(&mut self) -> *mut c_void {
                 let $this = self;
                 $mutable
             }
@@ -66,7 +66,7 @@ macro_rules! impl_buffer {
 }
 
 impl_buffer! {
-    DeviceBuffer<T> => |buffer| ptr::without_provenance(buffer.as_raw() as usize), buffer.as_ptr().cast_mut(), Some(buffer.context());
+    DeviceBuffer<T> => |buffer| ptr::without_provenance(buffer.as_raw() as usize), buffer.base().cast_mut(), Some(buffer.context());
     PinnedBuffer<T> => |buffer| buffer.as_raw().cast(), buffer.as_raw().cast(), Some(buffer.context());
     Vec<T> => |vec| vec.as_ptr().cast(), Vec::as_mut_ptr(vec).cast(), None;
     [T] => |slice| slice.as_ptr().cast(), slice.as_mut_ptr().cast(), None;
@@ -150,7 +150,7 @@ impl<B: Buffer + 'static> Registered<B> {
     pub fn new(driver: &Driver, buffer: B) -> Result<Self> {
         // SAFETY: the memory is allocated, and `Self` keeps it so until it is deregistered.
         unsafe {
-            within(buffer.context(), || cuFileBufRegister(buffer.as_ptr(), buffer.byte_len(), 0))?;
+            within(buffer.context(), || cuFileBufRegister(buffer.base(), buffer.byte_len(), 0))?;
             Ok(Self::from_registered(driver, buffer))
         }
     }
@@ -160,7 +160,7 @@ impl<B: Buffer + 'static> Registered<B> {
     /// # Safety
     /// All of `buffer` must be registered, and be deregistered by nothing else.
     pub unsafe fn from_registered(driver: &Driver, buffer: B) -> Self {
-        let (address, context) = (buffer.as_ptr().expose_provenance(), buffer.context().cloned());
+        let (address, context) = (buffer.base().expose_provenance(), buffer.context().cloned());
         Self { registration: Registration { address, context, _driver: driver.clone() }, buffer }
     }
 
@@ -192,8 +192,8 @@ impl<B> Deref for Registered<B> {
 
 // SAFETY: it is `B`'s memory.
 unsafe impl<B: Buffer> Buffer for Registered<B> {
-    fn as_ptr(&self) -> *const c_void {
-        self.buffer.as_ptr()
+    fn base(&self) -> *const c_void {
+        self.buffer.base()
     }
 
     fn byte_len(&self) -> usize {
@@ -207,7 +207,7 @@ unsafe impl<B: Buffer> Buffer for Registered<B> {
 
 // SAFETY: it is `B`'s memory.
 unsafe impl<B: BufferMut> BufferMut for Registered<B> {
-    fn as_mut_ptr(&mut self) -> *mut c_void {
-        self.buffer.as_mut_ptr()
+    fn base_mut(&mut self) -> *mut c_void {
+        self.buffer.base_mut()
     }
 }

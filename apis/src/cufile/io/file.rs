@@ -69,7 +69,7 @@ impl File {
         range: impl RangeBounds<usize>,
         offset: u64,
     ) -> Result<usize> {
-        let (extent, base) = (Extent::new(buffer, range, offset)?, buffer.as_mut_ptr());
+        let (extent, base) = (Extent::new(buffer, range, offset)?, buffer.base_mut());
         within(buffer.context(), || {
             // SAFETY: the handle is live, and the extent is within the buffer.
             repeat(cuFileRead::symbol(), extent, |rest| unsafe {
@@ -85,7 +85,7 @@ impl File {
         range: impl RangeBounds<usize>,
         offset: u64,
     ) -> Result<()> {
-        let (extent, base) = (Extent::new(buffer, range, offset)?, buffer.as_ptr());
+        let (extent, base) = (Extent::new(buffer, range, offset)?, buffer.base());
         let written = within(buffer.context(), || {
             // SAFETY: the handle is live, and the extent is within the buffer.
             repeat(cuFileWrite::symbol(), extent, |rest| unsafe {

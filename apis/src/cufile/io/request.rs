@@ -43,7 +43,7 @@ impl<B: Buffer + 'static> Request<B> {
             buffer,
             opcode: CUfileOpcode_t::CUFILE_READ,
             extent,
-            base: B::as_mut_ptr,
+            base: B::base_mut,
         })
     }
 
@@ -55,7 +55,7 @@ impl<B: Buffer + 'static> Request<B> {
         offset: u64,
     ) -> Result<Self> {
         let (extent, base) =
-            (Extent::new(&buffer, range, offset)?, |buffer: &mut B| buffer.as_ptr().cast_mut());
+            (Extent::new(&buffer, range, offset)?, |buffer: &mut B| buffer.base().cast_mut());
         Ok(Self { file: file.clone(), buffer, opcode: CUfileOpcode_t::CUFILE_WRITE, extent, base })
     }
 }
