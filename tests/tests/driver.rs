@@ -233,3 +233,21 @@ fn a_capture_always_ends() {
         assert_eq!(capturing(), 0);
     });
 }
+
+#[test]
+fn a_stream_copies_only_its_own_contexts_memory() {
+    leaking(0, |first| {
+        let [mut ours, mut theirs] =
+            [first, &context(1)].map(|context| DeviceBuffer::<u8>::zeroed(context, 1).unwrap());
+        let (stream, host) =
+            (Stream::new(first).unwrap(), || PinnedBuffer::zeroed(first, 1).unwrap());
+        for error in [
+            stream.copy(&ours, &mut theirs, 0).unwrap_err(),
+            stream.copy(&theirs, &mut ours, 0).unwrap_err(),
+            stream.upload(host(), &mut theirs, 0).unwrap_err(),
+            stream.download(&theirs, 0, host()).unwrap_err(),
+        ] {
+            assert_eq!(error.to_string(), "the buffer and the stream are in different contexts");
+        }
+    });
+}

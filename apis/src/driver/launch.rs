@@ -122,6 +122,8 @@ impl Stream {
     /// - `arguments` must match the kernel's parameters in number, order and type.
     /// - The kernel must stay within the memory that it is given.
     /// - Host memory that it uses must stay allocated, and unused by the host, until it is done.
+    /// - Device memory must stay allocated until then too. Dropping a [`DeviceBuffer`] of this
+    ///   stream's context waits; memory of another context or framework may not.
     #[inline]
     pub unsafe fn launch(
         &self,

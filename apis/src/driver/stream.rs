@@ -4,17 +4,19 @@ use bytemuck::Pod;
 
 use super::owned::{Owned, keep, raw_handle};
 use super::{
-    CU_STREAM_LEGACY, CU_STREAM_PER_THREAD, CUstream, CUstream_flags, Context, DeviceBuffer, Event,
-    Pending, PinnedBuffer, cuEventRecord, cuMemcpyDtoDAsync_v2, cuMemcpyDtoHAsync_v2,
-    cuMemcpyHtoDAsync_v2, cuStreamDestroy_v2, cuStreamQuery, cuStreamSynchronize,
-    cuStreamWaitEvent, ffi,
+    CU_STREAM_LEGACY, CU_STREAM_PER_THREAD, CUdeviceptr, CUstream, CUstream_flags, Context,
+    DeviceBuffer, Event, Pending, PinnedBuffer, cuEventRecord, cuMemcpyDtoDAsync_v2,
+    cuMemcpyDtoHAsync_v2, cuMemcpyHtoDAsync_v2, cuStreamDestroy_v2, cuStreamQuery,
+    cuStreamSynchronize, cuStreamWaitEvent, ffi,
 };
-use crate::Result;
+use crate::{Error, Result};
 
 /// A queue of copies and kernels, which the GPU runs in order while the host goes on.
 ///
 /// Two streams run side by side. If they touch the same device memory, order them with an
 /// [`Event`], or else the values there are unspecified.
+///
+/// Its copies refuse a [`DeviceBuffer`] of another context, whose drop would not wait for them.
 #[derive(Debug)]
 pub struct Stream {
     owned: Owned<CUstream>,
@@ -74,6 +76,21 @@ impl Stream {
         }
     }
 
+    /// The address of `count` elements at `offset`, if freeing `buffer` would wait for this stream.
+    fn reach<T: Pod>(
+        &self,
+        buffer: &DeviceBuffer<T>,
+        offset: usize,
+        count: usize,
+    ) -> Result<CUdeviceptr> {
+        if buffer.context() != self.context() {
+            return Err(Error::invalid_argument(
+                "the buffer and the stream are in different contexts",
+            ));
+        }
+        buffer.address(offset, count)
+    }
+
     /// Waits for all work queued so far.
     #[inline]
     pub fn synchronize(&self) -> Result<()> {
@@ -109,9 +126,10 @@ impl Stream {
         to: &mut DeviceBuffer<T>,
         offset: usize,
     ) -> Result<()> {
-        let (address, size) = (to.address(offset, from.len())?, from.len() * size_of::<T>());
+        let (len, size) = (from.len(), from.len() * size_of::<T>());
+        let (from, to) = (self.reach(from, 0, len)?, self.reach(to, offset, len)?);
         // SAFETY: both ranges are in their buffers, and freeing either waits for the device.
-        self.call(|stream| unsafe { cuMemcpyDtoDAsync_v2(address, from.as_raw(), size, stream) })
+        self.call(|stream| unsafe { cuMemcpyDtoDAsync_v2(to, from, size, stream) })
     }
 
     /// Queues a copy of all of `from` over the elements of `to` from `offset` on. The result holds
@@ -122,7 +140,7 @@ impl Stream {
         to: &mut DeviceBuffer<T>,
         offset: usize,
     ) -> Result<Pending<PinnedBuffer<T>>> {
-        let address = to.address(offset, from.len())?;
+        let address = self.reach(to, offset, from.len())?;
         Pending::queue(self, from, |from| {
             // SAFETY: both ranges are in their buffers. `Pending` keeps the host's alive and
             // untouched, and freeing the device's waits.
@@ -140,7 +158,7 @@ impl Stream {
         offset: usize,
         to: PinnedBuffer<T>,
     ) -> Result<Pending<PinnedBuffer<T>>> {
-        let (address, size) = (from.address(offset, to.len())?, size_of_val(&to[..]));
+        let (address, size) = (self.reach(from, offset, to.len())?, size_of_val(&to[..]));
         Pending::queue(self, to, |to| {
             // SAFETY: as in `upload`; and any bytes are a valid `T`.
             self.call(|stream| unsafe {
