@@ -20,7 +20,6 @@ const HOST_FUNCTIONS: &str = "
     int launch_status;
     static struct { void (*function)(void *); void *data; } queue[8];
     static int queued;
-    int cuStreamIsCapturing(void *stream, int *status) { ON(stream); *status = capturing; return 0; }
     int cuLaunchHostFunc(void *stream, void (*function)(void *), void *data) {
         queue[queued].function = function;
         queue[queued++].data = data;

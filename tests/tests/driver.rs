@@ -251,3 +251,15 @@ fn a_stream_copies_only_its_own_contexts_memory() {
         }
     });
 }
+
+#[test]
+fn a_capture_refuses_a_transfer() {
+    leaking(0, |context| {
+        let (stream, device) =
+            (Stream::new(context).unwrap(), DeviceBuffer::<u8>::zeroed(context, 1).unwrap());
+        let host = PinnedBuffer::zeroed(context, 1).unwrap();
+        let captured =
+            Graph::capture(&stream, |stream| stream.download(&device, 0, host).map(drop));
+        assert_eq!(captured.unwrap_err().kind(), ErrorKind::InvalidArgument);
+    });
+}

@@ -5,7 +5,8 @@ use std::ffi::{c_char, c_int, c_uint, c_ulonglong, c_void};
 
 use super::{
     CUcontext, CUdevice, CUdevice_attribute, CUdeviceptr, CUevent, CUfunction, CUgraph,
-    CUgraphExec, CUjit_option, CUlinkState, CUmodule, CUresult, CUstream, CUuuid,
+    CUgraphExec, CUjit_option, CUlinkState, CUmodule, CUresult, CUstream, CUstreamCaptureStatus,
+    CUuuid,
 };
 use crate::cuda_api;
 
@@ -59,6 +60,10 @@ unsafe extern "C" {
         #[out] stream: *mut CUstream,
         flags: c_uint,
         priority: c_int,
+    ) -> CUresult;
+    pub(super) fn cuStreamIsCapturing(
+        stream: CUstream,
+        #[out] status: *mut CUstreamCaptureStatus,
     ) -> CUresult;
     pub(super) fn cuStreamEndCapture(stream: CUstream, #[out] graph: *mut CUgraph) -> CUresult;
     pub(super) fn cuGraphInstantiateWithFlags(

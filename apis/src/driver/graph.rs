@@ -4,10 +4,10 @@ use std::mem;
 
 use super::owned::{Owned, raw_handle};
 use super::{
-    CUgraph, CUgraphExec, CUstreamCaptureMode, Context, Stream, cuGraphDestroy, cuGraphExecDestroy,
-    cuGraphLaunch, cuStreamBeginCapture_v2, ffi,
+    CUgraph, CUgraphExec, CUstreamCaptureMode, CUstreamCaptureStatus, Context, Stream,
+    cuGraphDestroy, cuGraphExecDestroy, cuGraphLaunch, cuStreamBeginCapture_v2, ffi,
 };
-use crate::Result;
+use crate::{Error, Result};
 
 /// Recorded work, which one call replays at less cost than queueing it again.
 #[derive(Debug)]
@@ -18,9 +18,12 @@ pub struct Graph {
 impl Graph {
     /// Records what `work` queues on `stream`, without running it.
     ///
-    /// Meanwhile this thread must not allocate, free or wait, even for a `Pending`, and no thread may use
-    /// the default stream unless `stream` is non-blocking: the capture then fails. It is ended
-    /// even if `work` fails or panics.
+    /// Meanwhile this thread must not allocate, free or wait, and no thread may use the default
+    /// stream unless `stream` is non-blocking: the capture then fails. It is ended even if `work`
+    /// fails or panics.
+    ///
+    /// Work that takes a buffer or a closure by value, such as [`Stream::upload`], is refused. The
+    /// C API can record such a copy.
     pub fn capture(stream: &Stream, work: impl FnOnce(&Stream) -> Result<()>) -> Result<Self> {
         stream.context().run(|| {
             // SAFETY: the stream is live.
@@ -58,12 +61,23 @@ impl Graph {
     /// Queues the recorded work on `stream`.
     ///
     /// # Safety
-    /// The graph holds addresses, and owns nothing. Every buffer, file and kernel that was used in
+    /// The graph holds addresses, and owns nothing. Every buffer and kernel that was used in
     /// the capture must still exist, and the conditions of [`Stream::launch`] must hold again.
     #[inline]
     pub unsafe fn launch(&mut self, stream: &Stream) -> Result<()> {
         // SAFETY: the handles are live, no other thread has the graph, and the caller vouches for the rest.
         stream.call(|stream| unsafe { cuGraphLaunch(self.as_raw(), stream) })
+    }
+}
+
+impl Stream {
+    /// Fails with `reason` if what is queued now would go into a graph.
+    pub(super) fn refuse_capture(&self, reason: &str) -> Result<()> {
+        // SAFETY: the stream is live.
+        match self.call(|stream| unsafe { ffi::cuStreamIsCapturing(stream) })? {
+            CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE => Ok(()),
+            _ => Err(Error::invalid_argument(reason)),
+        }
     }
 }
 

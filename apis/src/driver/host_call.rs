@@ -6,9 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::{fmt, io};
 
 use super::tickets::{Ticket, Tickets};
-use super::{
-    CUevent_flags, CUstreamCaptureStatus, Event, Stream, cuLaunchHostFunc, cuStreamIsCapturing,
-};
+use super::{CUevent_flags, Event, Stream, cuLaunchHostFunc};
 use crate::{Error, Result, cuda_callback};
 
 static QUEUED: Tickets<dyn Job> = Tickets::new();
@@ -41,13 +39,7 @@ impl Stream {
         &self,
         work: impl FnOnce() -> Result<T> + Send + 'static,
     ) -> Result<HostCall<T>> {
-        let mut capture = CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE;
-        let output = &raw mut capture;
-        // SAFETY: the stream is live, and so is the output.
-        self.call(|stream| unsafe { cuStreamIsCapturing(stream, output) })?;
-        if capture != CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE {
-            return Err(Error::invalid_argument("a closure runs once, so a graph cannot hold it"));
-        }
+        self.refuse_capture("a closure runs once, so a graph cannot hold it")?;
         let done = Event::with_flags(self.context(), CUevent_flags::CU_EVENT_DISABLE_TIMING)?;
         let (sender, outcome) = mpsc::sync_channel(1);
         let ticket = QUEUED.issue(Arc::new(Queued { work: Mutex::new(Some(work)), sender }));

@@ -25,6 +25,8 @@ impl<T> Pending<T> {
         mut value: T,
         work: impl FnOnce(&mut T) -> Result<()>,
     ) -> Result<Self> {
+        stream
+            .refuse_capture("a transfer gives its buffer back once, so a graph cannot hold it")?;
         let done = Event::with_flags(stream.context(), CUevent_flags::CU_EVENT_DISABLE_TIMING)?;
         if let Err(error) = work(&mut value).and_then(|()| stream.record(&done)) {
             // Part of the work may have been queued.

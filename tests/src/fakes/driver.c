@@ -51,6 +51,7 @@ int cuStreamDestroy_v2(void *stream) { return release(stream); }
 int cuStreamQuery(void *stream) { ON(stream); return query_status; }
 int cuStreamSynchronize(void *stream) { ON(stream); return wait_status; }
 int cuStreamBeginCapture_v2(void *stream, int mode) { ON(stream); capturing = 1; return 0; }
+int cuStreamIsCapturing(void *stream, int *status) { ON(stream); *status = capturing; return 0; }
 int cuStreamEndCapture(void *stream, void **graph) { ON(stream); capturing = 0; return handle(graph); }
 int cuGraphInstantiateWithFlags(void **out, void *graph, size_t flags) { return handle(out); }
 int cuGraphDestroy(void *graph) { return release(graph); }
