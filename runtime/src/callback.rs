@@ -106,7 +106,7 @@ fn panicked(name: &'static str, payload: Box<dyn Any + Send>) -> Error {
 }
 
 /// Drops a panic's payload, which may panic in turn.
-fn discard(payload: Box<dyn Any + Send>) {
+pub(crate) fn discard(payload: Box<dyn Any + Send>) {
     catch_unwind(AssertUnwindSafe(|| drop(payload))).unwrap_or_else(mem::forget);
 }
 

@@ -1,10 +1,12 @@
 //! Events for the `tracing` crate.
 
 use std::fmt::{self, Display};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
 use tracing::Level;
 
+use crate::callback::discard;
 use crate::instrument::Value;
 use crate::{Error, Library, Loaded, Result, Status, Symbol, sys};
 
@@ -26,8 +28,17 @@ macro_rules! for_library {
     };
 }
 
+/// Runs a subscriber's code. Its panic, which the hook has shown, ends here: unwinding between a
+/// call and its result would free what the library has just been lent.
+fn contain<T: Default>(work: impl FnOnce() -> T) -> T {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
+        discard(payload);
+        T::default()
+    })
+}
+
 fn is_traced(library: &Library) -> bool {
-    for_library!(library, event_enabled!(Level::TRACE))
+    contain(|| for_library!(library, event_enabled!(Level::TRACE)))
 }
 
 /// One call, from just before it is made.
@@ -79,10 +90,12 @@ fn report(started: &Started<[(&'static str, Value)]>, describe: &dyn Fn() -> Str
     // The wrapper has yet to read `errno`, and a subscriber may well change it.
     sys::keeping_errno(|| {
         let status = describe();
-        for_library!(
-            library,
-            trace!(library = library.name(), function, %arguments, status, ?duration, "call")
-        );
+        contain(|| {
+            for_library!(
+                library,
+                trace!(library = library.name(), function, %arguments, status, ?duration, "call")
+            );
+        });
     });
 }
 
@@ -99,7 +112,7 @@ impl Display for Arguments<'_> {
 
 /// A decision of the loader.
 fn decide(library: &Library, decision: fmt::Arguments<'_>) {
-    for_library!(library, debug!(library = library.name(), "{decision}"));
+    contain(|| for_library!(library, debug!(library = library.name(), "{decision}")));
 }
 
 pub(crate) fn searched(library: &Library, result: &Result<&Loaded>) {

@@ -1,12 +1,14 @@
 //! The feature `doubles`.
 
-use std::panic::catch_unwind;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::{ptr, thread};
 
 use cuda_api::driver::{
-    self, CUresult, Context, Device, DeviceBuffer, cuDriverGetVersion, cuEventQuery, cuInit,
-    cuMemAlloc_v2,
+    self, CUresult, Context, Device, DeviceBuffer, PinnedBuffer, Stream, cuDriverGetVersion,
+    cuEventQuery, cuEventRecord, cuInit, cuMemAlloc_v2,
 };
+use cuda_api::nvrtc::{Program, nvrtcCompileProgram};
 use cuda_api::{ErrorKind, Function, Outcome, libraries};
 use cuda_api_tests::{Case, fakes};
 
@@ -107,5 +109,35 @@ fn a_failed_assertion_in_a_double_unwinds_to_the_test() {
         });
         assert!(unwound.is_err());
         assert_eq!(init(), Err(None));
+    });
+}
+
+#[test]
+fn a_panic_does_not_free_memory_in_flight() {
+    Case::new().fake("libcuda.so.1", fakes::DRIVER).run(|_| {
+        let context = Context::primary(Device::get(0).unwrap()).unwrap();
+        let (stream, device) =
+            (Stream::new(&context).unwrap(), DeviceBuffer::<u8>::zeroed(&context, 1).unwrap());
+        let host = PinnedBuffer::zeroed(&context, 1).unwrap();
+        let live = || fakes::knob(&libraries::DRIVER, "live").load(SeqCst);
+        let before = live();
+        // SAFETY: the double has no outputs.
+        let _double = unsafe { cuEventRecord::replace(|_, _| panic!("the copy is queued")) };
+        assert!(catch_unwind(|| stream.download(&device, 0, host)).is_err());
+        assert_eq!(live(), before);
+    });
+}
+
+#[test]
+fn a_panic_does_not_leave_nvrtc_with_a_dead_callback() {
+    Case::new().real("nvrtc", "13.0").run(|_| {
+        let (mut program, cancel) = (Program::new("", "empty.cu").unwrap(), AtomicBool::new(true));
+        // SAFETY: the double has no outputs.
+        let double = unsafe { nvrtcCompileProgram::replace(|_, _, _| panic!("boom")) };
+        assert!(
+            catch_unwind(AssertUnwindSafe(|| program.compile_cancellable(&[], &cancel))).is_err()
+        );
+        drop(double);
+        program.compile(&[]).unwrap();
     });
 }

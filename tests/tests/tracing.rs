@@ -8,7 +8,7 @@ use cuda_api::cuda_api;
 use cuda_api::cufile::cuFileRead;
 use cuda_api::driver::{CUdevice_attribute, CUresult, CUuuid, cuCtxSynchronize};
 use cuda_api_tests::Case;
-use tracing_subscriber::filter::Targets;
+use tracing_subscriber::filter::{Targets, dynamic_filter_fn};
 use tracing_subscriber::prelude::*;
 
 const DRIVER: &str =
@@ -134,5 +134,19 @@ fn every_built_in_library_has_its_own_target() {
                 "{library:?}"
             );
         }
+    });
+}
+
+#[test]
+fn a_subscribers_panic_does_not_unwind_through_a_call() {
+    Case::new().fake("libcuda.so.1", DRIVER).run(|_| {
+        let writer = || -> File { panic!("no log") };
+        let writing = tracing_subscriber::fmt::layer().with_writer(writer);
+        let _writing = tracing_subscriber::registry().with(writing).set_default();
+        assert_eq!(count().unwrap(), -7);
+
+        let filtering = dynamic_filter_fn(|_, _| panic!("no verdict"));
+        let _filtering = tracing_subscriber::registry().with(filtering).set_default();
+        assert_eq!(count().unwrap(), -7);
     });
 }

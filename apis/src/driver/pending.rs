@@ -1,7 +1,7 @@
 //! Memory that the device is still using.
 
 use std::fmt;
-use std::mem::{self, ManuallyDrop};
+use std::mem::ManuallyDrop;
 
 use super::{CUevent_flags, Event, Stream};
 use crate::Result;
@@ -22,20 +22,22 @@ impl<T> Pending<T> {
     /// not move with it.
     pub(crate) fn queue(
         stream: &Stream,
-        mut value: T,
+        value: T,
         work: impl FnOnce(&mut T) -> Result<()>,
     ) -> Result<Self> {
         stream
             .refuse_capture("a transfer gives its buffer back once, so a graph cannot hold it")?;
         let done = Event::with_flags(stream.context(), CUevent_flags::CU_EVENT_DISABLE_TIMING)?;
+        // From here on the device may be at work, so a panic must not drop the value either.
+        let mut value = ManuallyDrop::new(value);
         if let Err(error) = work(&mut value).and_then(|()| stream.record(&done)) {
             // Part of the work may have been queued.
-            if stream.synchronize().is_err() {
-                mem::forget(value);
+            if stream.synchronize().is_ok() {
+                drop(ManuallyDrop::into_inner(value));
             }
             return Err(error);
         }
-        Ok(Self { value: ManuallyDrop::new(value), done: Some(done) })
+        Ok(Self { value, done: Some(done) })
     }
 
     /// Whether the work has finished. This does not wait.

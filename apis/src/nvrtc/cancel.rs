@@ -1,6 +1,7 @@
 //! Stopping a compilation that is under way.
 
 use std::ffi::{c_int, c_void};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{mem, ptr};
 
@@ -45,9 +46,9 @@ impl Program {
             errors: ErrorSlot::new(),
         };
         let payload = ptr::from_ref(&flow).cast_mut().cast();
-        // SAFETY: the handle is live, and NVRTC is made to forget `flow` below.
+        // SAFETY: the handle is live, and NVRTC is made to forget `flow` below, even after a panic.
         unsafe { nvrtcSetFlowCallback(self.as_raw(), Some(flow_callback), payload) }?;
-        let compiled = self.compile(options);
+        let compiled = catch_unwind(AssertUnwindSafe(|| self.compile(options)));
         // NVRTC refuses a null callback, so another takes its place.
         // SAFETY: the handle is live, and this callback ignores its payload.
         let reset = unsafe { nvrtcSetFlowCallback(self.as_raw(), Some(go_on), payload) };
@@ -55,6 +56,7 @@ impl Program {
             // SAFETY: every call refuses a null program, and the one that knows `flow` is destroyed.
             drop(mem::replace(self, unsafe { Self::from_raw(ptr::null_mut()) }));
         }
+        let compiled = compiled.unwrap_or_else(|payload| resume_unwind(payload));
         flow.errors.take().and(compiled).and(reset)
     }
 }
