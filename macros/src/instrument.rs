@@ -60,7 +60,7 @@ pub(crate) fn installers(declaration: &Declaration, krate: &TokenStream) -> Toke
         quote! {
             #[inline]
             pub unsafe fn fail_nth(#nth: ::core::primitive::usize, #status: #output) -> #krate::double::Double {
-                #install(#krate::__private::Option::Some(#nth), #krate::__private::Box::new(move |#(#ignored),*| #status))
+                unsafe { #install(#krate::__private::Option::Some(#nth), #krate::__private::Box::new(move |#(#ignored),*| #status)) }
             }
         }
     });
@@ -70,7 +70,7 @@ pub(crate) fn installers(declaration: &Declaration, krate: &TokenStream) -> Toke
             #[allow(dead_code, missing_docs, private_bounds, private_interfaces, unreachable_pub, clippy::all, clippy::pedantic)]
             impl #ident {
                 pub unsafe fn replace(#double: impl 'static + #signature) -> #krate::double::Double {
-                    #install(#krate::__private::Option::None, #krate::__private::Box::new(#double))
+                    unsafe { #install(#krate::__private::Option::None, #krate::__private::Box::new(#double)) }
                 }
                 #fail_nth
             }

@@ -70,8 +70,13 @@ impl fmt::Debug for Double {
     }
 }
 
+/// # Safety
+/// As the module says.
 #[doc(hidden)]
-pub fn install<F: Function, D: ?Sized + 'static>(nth: Option<usize>, closure: Box<D>) -> Double {
+pub unsafe fn install<F: Function, D: ?Sized + 'static>(
+    nth: Option<usize>,
+    closure: Box<D>,
+) -> Double {
     let entry = Rc::new(Entry {
         symbol: F::symbol(),
         closure: Rc::new(RefCell::new(closure)),
