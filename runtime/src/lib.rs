@@ -53,7 +53,7 @@ pub mod __private {
     pub use crate::marshal::input::{
         c_string, c_strings, length, non_null, optional_c_string, or_null, pointers,
     };
-    pub use crate::marshal::output::{Buffer, copy_string, fill, start};
+    pub use crate::marshal::output::{Buffer, copy_string, fill, start, written};
     pub use crate::status::{Returns, accept, check_only};
     pub use crate::symbol::resolve;
 }

@@ -75,7 +75,7 @@ const FAKE: &str = "
     struct Request { int mode; char *base; long offset, skip, size; void *file; int opcode; void *cookie; } *requests;
     struct Event { void *cookie; int state; long status; };
     static int left;
-    Pair cuFileBatchIOSetUp(long *batch) { *batch = 1; registered++; return (Pair){0}; }
+    Pair cuFileBatchIOSetUp(long *batch) { if (!lie) *batch = 1, registered++; return (Pair){0}; }
     void cuFileBatchIODestroy() { if (left) abort(); registered--; }
     Pair cuFileBatchIOSubmit(void *batch, int count, void *all) { requests = all; left = count; return (Pair){0}; }
     Pair cuFileBatchIOGetStatus(void *batch, int least, int *count, struct Event *event) {
@@ -179,5 +179,16 @@ fn a_failed_wait_releases_nothing() {
     leaking([1, 2], |file| {
         set("status_error", 5030);
         assert_eq!(Batch::submit(requests(&file)).unwrap().wait().unwrap_err().code(), Some(5030));
+    });
+}
+
+#[test]
+fn a_batch_without_a_handle_is_not_submitted() {
+    leaking([0, 0], |file| {
+        set("lie", 1);
+        assert_eq!(
+            Batch::submit(requests(&file)).unwrap_err().function(),
+            Some("cuFileBatchIOSetUp")
+        );
     });
 }

@@ -263,3 +263,14 @@ fn a_capture_refuses_a_transfer() {
         assert_eq!(captured.unwrap_err().kind(), ErrorKind::InvalidArgument);
     });
 }
+
+#[test]
+fn success_without_an_address_is_an_error() {
+    leaking(0, |context| {
+        knob("silent").store(1, SeqCst);
+        assert_eq!(
+            PinnedBuffer::<u8>::zeroed(context, 1).unwrap_err().to_string(),
+            "cuMemHostAlloc failed: it reported success, but gave a null pointer"
+        );
+    });
+}

@@ -8,7 +8,8 @@ use bytemuck::Pod;
 use super::buffer::byte_size;
 use super::owned::{Owned, keep, raw_handle};
 use super::{CU_MEMHOSTALLOC_PORTABLE, Context, cuMemFreeHost, ffi};
-use crate::Result;
+use crate::__private::written;
+use crate::{Function, Result};
 
 /// An array in page-locked host memory, which the GPU copies at full speed while the host goes
 /// on: see [`Stream::upload`](super::Stream::upload). It dereferences to a slice.
@@ -29,6 +30,7 @@ impl<T: Pod> PinnedBuffer<T> {
         // SAFETY: the context is current. The allocation is ours, and zeros are a valid `T`.
         context.run(|| unsafe {
             let raw = ffi::cuMemHostAlloc(size, CU_MEMHOSTALLOC_PORTABLE)?.cast::<T>();
+            let raw = written(ffi::cuMemHostAlloc::symbol(), raw)?;
             raw.write_bytes(0, len);
             Ok(Self::from_raw(context, raw, len))
         })

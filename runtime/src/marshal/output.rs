@@ -19,6 +19,17 @@ fn impossible(symbol: &Symbol, problem: fmt::Arguments<'_>) -> Error {
     Error::from(io::Error::new(io::ErrorKind::InvalidData, problem.to_string())).in_call(symbol)
 }
 
+/// Refuses the null that an output keeps when `symbol` succeeds without writing it.
+pub fn written<T>(symbol: &Symbol, pointer: *mut T) -> Result<*mut T> {
+    if pointer.is_null() {
+        return Err(impossible(
+            symbol,
+            format_args!("it reported success, but gave a null pointer"),
+        ));
+    }
+    Ok(pointer)
+}
+
 /// A type that has a value before the library writes one.
 #[diagnostic::on_unimplemented(
     message = "#[out] needs a starting value, and `{Self}` has none",

@@ -4,6 +4,7 @@ int query_status; // what queries and elapsed times return
 int wait_status;  // what waits return
 int live;         // handles and allocations that have not been released
 int capturing;
+int silent;       // whether pinned allocations succeed without an address
 
 static __thread void *current;
 typedef struct { void *context; } *Handle;
@@ -36,7 +37,7 @@ int cuCtxGetDevice(int *device) { IN_CONTEXT; *device = (size_t)current - 0x100;
 int cuCtxSynchronize(void) { IN_CONTEXT; return wait_status; }
 
 int cuMemAlloc_v2(void **out, size_t size) { IN_CONTEXT; return size ? make(out, size) : 1; }
-int cuMemHostAlloc(void **out, size_t size, unsigned flags) { return cuMemAlloc_v2(out, size); }
+int cuMemHostAlloc(void **out, size_t size, unsigned flags) { return silent ? 0 : cuMemAlloc_v2(out, size); }
 int cuMemFree_v2(void *pointer) { return release(pointer); }
 int cuMemFreeHost(void *pointer) { return release(pointer); }
 int cuMemsetD8_v2(void *to, char value, size_t size) { IN_CONTEXT; memset(to, value, size); return 0; }

@@ -9,8 +9,9 @@ use super::{
     CUfileIOParams_t_u, CUfileIOParams_t_u_batch, CUfileStatus_t as State, Completed, Request,
     cuFileBatchIODestroy, cuFileBatchIOGetStatus, ffi, timespec,
 };
+use crate::__private::written;
 use crate::driver::Context;
-use crate::{Error, Result};
+use crate::{Error, Function, Result};
 
 /// [`Request`]s that run side by side, in any order, and outside any stream.
 ///
@@ -51,7 +52,9 @@ impl<B: Buffer + 'static> Batch<B> {
             return Ok(batch);
         }
         // SAFETY: each request's file keeps the driver open.
-        batch.raw = within(batch.context.as_ref(), || unsafe { ffi::cuFileBatchIOSetUp(count) })?;
+        let raw = within(batch.context.as_ref(), || unsafe { ffi::cuFileBatchIOSetUp(count) })?;
+        // Null would pass for a batch that has ended.
+        batch.raw = written(ffi::cuFileBatchIOSetUp::symbol(), raw)?;
         // SAFETY: each extent is within its buffer, and `batch` keeps files and buffers alive and
         // untouched until they have ended.
         let submitted = within(batch.context.as_ref(), || unsafe {
