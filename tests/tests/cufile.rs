@@ -5,7 +5,7 @@ use std::fs;
 use std::sync::atomic::Ordering::SeqCst;
 
 use cuda_api::cufile::{self, Batch, Driver, File, Registered, Request};
-use cuda_api::driver::{Context, Device, Stream};
+use cuda_api::driver::{Context, Device, DeviceBuffer, Stream};
 use cuda_api::{ErrorKind, libraries};
 use cuda_api_tests::{Case, fakes};
 
@@ -190,5 +190,23 @@ fn a_batch_without_a_handle_is_not_submitted() {
             Batch::submit(requests(&file)).unwrap_err().function(),
             Some("cuFileBatchIOSetUp")
         );
+    });
+}
+
+#[test]
+fn transfers_of_device_memory_wait_for_the_default_stream() {
+    leaking([0, 0], |file| {
+        let context = Context::primary(Device::get(0).unwrap()).unwrap();
+        let mut buffer = DeviceBuffer::<u8>::zeroed(&context, 3).unwrap();
+        assert_eq!(file.read_at(&mut buffer, .., 0).unwrap(), 3);
+        fakes::knob(&libraries::DRIVER, "wait_status").store(999, SeqCst);
+        assert_eq!(file.read_at(&mut vec![0_u8; 3], .., 0).unwrap(), 3);
+        for error in [
+            file.read_at(&mut buffer, .., 0).unwrap_err(),
+            file.write_at(&buffer, .., 0).unwrap_err(),
+            Batch::submit(vec![Request::read(&file, buffer, .., 0).unwrap()]).unwrap_err(),
+        ] {
+            assert_eq!(error.function(), Some("cuStreamSynchronize"));
+        }
     });
 }

@@ -11,7 +11,8 @@ use crate::{Element, Tensor, View, ViewMut, refuse};
 
 /// A view in row-major order with no gaps, which makes it a [`Buffer`] for cuFile.
 ///
-/// A transfer that is not queued on a stream does not wait for kernels: synchronise first.
+/// A transfer that is not queued on a stream does not wait for non-blocking streams, which
+/// frameworks' are apart from the default one: synchronise first.
 #[derive(Debug)]
 pub struct Contiguous<V>(V);
 

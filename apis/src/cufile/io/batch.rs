@@ -3,7 +3,7 @@
 use std::ffi::c_uint;
 use std::{fmt, io, mem, ptr};
 
-use super::buffer::within;
+use super::buffer::{settle, within};
 use super::{
     Buffer, CUfileBatchHandle_t, CUfileBatchMode_t, CUfileIOEvents_t, CUfileIOParams_t,
     CUfileIOParams_t_u, CUfileIOParams_t_u_batch, CUfileStatus_t as State, Completed, Request,
@@ -32,10 +32,15 @@ unsafe impl<B: Send> Send for Batch<B> {}
 
 impl<B: Buffer + 'static> Batch<B> {
     /// Starts `requests`, of which there can be [`max_batch_len`](super::Properties::max_batch_len).
+    /// It first waits for the default stream, as a [`File`](super::File)'s own transfers do.
     pub fn submit(mut requests: Vec<Request<B>>) -> Result<Self> {
         let count = c_uint::try_from(requests.len())
             .map_err(|_| Error::invalid_argument("too many requests for one batch"))?;
-        let context = requests.iter().find_map(|request| request.buffer.context().cloned());
+        let mut contexts =
+            Vec::from_iter(requests.iter().filter_map(|request| request.buffer.context()));
+        contexts.dedup();
+        contexts.iter().try_for_each(|context| settle(Some(context)))?;
+        let context = contexts.first().copied().cloned();
         let parameters = requests
             .iter_mut()
             .enumerate()

@@ -5,7 +5,7 @@ use std::ops::{Bound, Deref, RangeBounds};
 use std::ptr;
 
 use super::{Driver, cuFileBufDeregister, cuFileBufRegister};
-use crate::driver::{Context, DeviceBuffer, PinnedBuffer, Pod};
+use crate::driver::{Context, DeviceBuffer, PinnedBuffer, Pod, Stream};
 use crate::{Error, Result};
 
 /// Device or host memory that can be written to a file.
@@ -78,6 +78,12 @@ pub(super) fn within<T>(context: Option<&Context>, call: impl FnOnce() -> Result
         Some(context) => context.run(call),
         None => call(),
     }
+}
+
+/// Waits for the default stream of the buffer's context, if it has one. cuFile does not, and even
+/// [`DeviceBuffer::write`] returns before its last bytes have arrived.
+pub(super) fn settle(context: Option<&Context>) -> Result<()> {
+    context.map_or(Ok(()), |context| Stream::legacy(context).synchronize())
 }
 
 /// One transfer's place in a buffer and in a file, checked against both.

@@ -5,7 +5,7 @@ use std::os::fd::AsRawFd;
 use std::sync::Arc;
 use std::{fs, io};
 
-use super::buffer::{Extent, within};
+use super::buffer::{Extent, settle, within};
 use super::{
     Buffer, BufferMut, CUfileDescr_t, CUfileFileHandleType, CUfileHandle_t, Driver,
     cuFileHandleDeregister, cuFileRead, cuFileWrite, ffi,
@@ -15,7 +15,10 @@ use crate::{Error, Function, Result, Symbol};
 /// A file that is registered with cuFile. Clones share it, and any thread may use it.
 ///
 /// Open it with `O_DIRECT` for transfers that bypass the host. Ranges count the bytes of a buffer.
-/// Blocking transfers are not ordered with any stream: wait for kernels that use the buffer first.
+///
+/// With CUDA's memory, a transfer first waits for the default stream, as a
+/// [`DeviceBuffer`](crate::driver::DeviceBuffer)'s own methods do. It does not wait for a
+/// non-blocking stream, so kernels that should overlap it go there.
 #[derive(Clone, Debug)]
 pub struct File(Arc<Inner>);
 
@@ -70,6 +73,7 @@ impl File {
         offset: u64,
     ) -> Result<usize> {
         let (extent, base) = (Extent::new(buffer, range, offset)?, buffer.base_mut());
+        settle(buffer.context())?;
         within(buffer.context(), || {
             // SAFETY: the handle is live, and the extent is within the buffer.
             repeat(cuFileRead::symbol(), extent, |rest| unsafe {
@@ -86,6 +90,7 @@ impl File {
         offset: u64,
     ) -> Result<()> {
         let (extent, base) = (Extent::new(buffer, range, offset)?, buffer.base());
+        settle(buffer.context())?;
         let written = within(buffer.context(), || {
             // SAFETY: the handle is live, and the extent is within the buffer.
             repeat(cuFileWrite::symbol(), extent, |rest| unsafe {
