@@ -87,8 +87,10 @@ impl Error {
     /// Attaches a compiler's or linker's log, unless it is blank.
     #[must_use]
     pub fn with_log(mut self, log: &str) -> Self {
-        let log = Some(log.trim_end()).filter(|log| !log.is_empty());
-        Arc::make_mut(&mut self.0).log = log.map(str::to_owned);
+        let log = log.trim_end();
+        if !log.is_empty() {
+            Arc::make_mut(&mut self.0).log = Some(log.to_owned());
+        }
         self
     }
 

@@ -46,6 +46,7 @@ fn a_compile_error_carries_the_log() {
     Case::new().real("nvrtc", "12.0").run(|_| {
         let error = nvrtc::compile_ptx("__global__ void f() { oops; }", &[]).unwrap_err();
         assert_eq!(error.status(), Some(nvrtcResult::NVRTC_ERROR_COMPILATION));
+        assert_eq!(error.clone().with_log("\n").log(), error.log());
         assert!(error.log().unwrap().contains("source.cu(1): error: identifier \"oops\""));
         assert!(
             error
