@@ -98,6 +98,12 @@ fn links(release: &str) {
         // 12.0 prints the symbol's name, and logs only that it failed.
         let expected = if release == "12.0" { "ERROR" } else { "twice" };
         assert!(undefined.log().is_some_and(|log| log.contains(expected)), "{undefined}");
+        // NVRTC copies inline assembly into PTX without parsing it.
+        for assembly in ["oops", "oops;", "}}} .version", "@"] {
+            let source = format!(r#"__global__ void run() {{ asm volatile("{assembly}"); }}"#);
+            let ptx = nvrtc::compile_ptx(&source, &["-arch=compute_80"]).unwrap();
+            assert!(link(&["-arch=sm_80"], &[&ptx]).and_then(|linked| linked.cubin()).is_err());
+        }
         assert_eq!(Linker::new(&["-arch=sm_80", "-no-such"]).unwrap_err().code(), Some(1));
         assert!(
             link(&["-arch=sm_80"], &[&DeviceCode::from_ptx("// not PTX\nat all").unwrap()])
