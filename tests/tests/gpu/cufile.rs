@@ -50,6 +50,18 @@ fn a_file_goes_into_device_memory_and_back() {
 
 #[test]
 #[ignore = "needs a GPU"]
+fn a_file_gets_what_was_just_written_to_the_buffer() {
+    let (context, _driver, file, temporary, _bytes) = sample();
+    let mut buffer = DeviceBuffer::<u8>::zeroed(&context, 4096).unwrap();
+    for value in 1..=20 {
+        buffer.write(0, &[value; 4096]).unwrap();
+        file.write_at(&buffer, .., 0).unwrap();
+        assert_eq!(fs::read(&temporary).unwrap()[..4096], [value; 4096]);
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
 fn a_registered_stream_reads_and_writes() {
     let (context, _driver, file, temporary, bytes) = sample();
     let stream = Stream::new(&context).unwrap();
