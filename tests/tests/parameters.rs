@@ -118,6 +118,15 @@ unsafe extern "C" {
     ) -> CUresult;
 }
 
+#[cuda_api(lib = "driver", status = none, returns = string)]
+unsafe extern "C" {
+    #[link_name = "returned"]
+    safe fn inherits(which: c_int) -> *const c_char;
+    #[cuda_api(status = CUresult)]
+    #[link_name = "silent"]
+    safe fn overrides(#[out] out: *mut c_long) -> CUresult;
+}
+
 fn with_fake(body: impl FnOnce()) {
     Case::new().fake("libcuda.so.1", SOURCE).run(|_| body());
 }
@@ -233,5 +242,12 @@ fn a_list_is_fetched_whole_even_while_it_grows() {
             assert!(failure(fetch(-1, 0, 0, is_strict), ErrorKind::Io).contains("cannot allocate"));
         }
         assert_eq!(truncating_list(5, 0, 0, 1).unwrap_err().code(), Some(1));
+    });
+}
+
+#[test]
+fn a_blocks_returns_goes_with_its_status() {
+    with_fake(|| {
+        assert_eq!((inherits(1).unwrap(), overrides().unwrap()), (Some("text".into()), 0))
     });
 }

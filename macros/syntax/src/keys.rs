@@ -41,8 +41,9 @@ impl Keys {
 
     /// Fills what a function leaves unsaid from its block.
     pub(crate) fn inherit(self, block: &Self) -> Self {
-        // The block's accepted constants belong to the block's status type.
+        // What the block says about its return value belongs to the block's status.
         let accept = block.accept.clone().filter(|_| self.status.is_none());
+        let returns = block.returns.filter(|_| self.status.is_none());
         Self {
             lib: self.lib.or_else(|| block.lib.clone()),
             status: self.status.or_else(|| block.status.clone()),
@@ -51,7 +52,7 @@ impl Keys {
             gate: self.gate.or(block.gate),
             accept: self.accept.or(accept),
             alternatives: self.alternatives,
-            returns: self.returns.or(block.returns),
+            returns: self.returns.or(returns),
             krate: self.krate.or_else(|| block.krate.clone()),
         }
     }
