@@ -144,6 +144,15 @@ fn locate(segments: &[Segment], base: usize, address: usize) -> Option<usize> {
     [address, address.wrapping_add(base)].into_iter().find(is_mapped)
 }
 
+#[cfg(feature = "tracing")]
+pub(super) fn set_errno(code: c_int) {
+    unsafe extern "C" {
+        safe fn __errno_location() -> *mut c_int;
+    }
+    // SAFETY: the address is that of this thread's `errno`.
+    unsafe { __errno_location().write(code) }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -176,13 +185,4 @@ mod tests {
         let libc = residents().into_iter().find(|resident| resident.name == "libc.so.6").unwrap();
         assert!(Handle::reopen(&libc.path).unwrap().symbol("malloc").is_some());
     }
-}
-
-#[cfg(feature = "tracing")]
-pub(super) fn set_errno(code: c_int) {
-    unsafe extern "C" {
-        safe fn __errno_location() -> *mut c_int;
-    }
-    // SAFETY: the address is that of this thread's `errno`.
-    unsafe { __errno_location().write(code) }
 }
