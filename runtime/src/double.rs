@@ -6,9 +6,9 @@
 //! | function | effect |
 //! |---|---|
 //! | `unsafe fn replace(closure)` | Every call goes to `closure`, which has the C signature. |
-//! | `unsafe fn fail_nth(n, status)` | Call number `n`, counting from 1, returns `status`. Other calls go on as before. |
+//! | `unsafe fn fail_nth(n, status)` | Call number `n`, counting from 1, returns `status`. Other calls go on as before, so 0 only counts them. |
 //!
-//! A double applies to every declaration of the same library, symbol and signature, so it also
+//! A double applies to every declaration of the same library, symbol and Rust types, so it also
 //! reaches the Rust API. It applies only on the thread that installed it. Where there are several,
 //! the newest is asked first, and one that calls its own function reaches the next.
 //!
@@ -43,7 +43,7 @@ impl Entry {
 }
 
 /// Keeps a double installed until it is dropped.
-#[must_use = "the double is removed when this is dropped"]
+#[must_use = "the double is removed when this is dropped: bind it to a name, and not to `_`"]
 pub struct Double(Rc<Entry>);
 
 impl Double {

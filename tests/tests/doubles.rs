@@ -40,10 +40,12 @@ fn only_the_nth_call_fails() {
     Case::new().fake("libcuda.so.1", fakes::DRIVER).run(|_| {
         let context = Context::primary(Device::get(0).unwrap()).unwrap();
         // SAFETY: a failure has no outputs.
+        let counter = unsafe { cuMemAlloc_v2::fail_nth(0, CUresult::CUDA_ERROR_UNKNOWN) };
+        // SAFETY: as above.
         let double = unsafe { cuMemAlloc_v2::fail_nth(2, CUresult::CUDA_ERROR_OUT_OF_MEMORY) };
         let codes = [(); 3]
             .map(|()| DeviceBuffer::<u8>::zeroed(&context, 1).err().and_then(|error| error.code()));
-        assert_eq!((codes, double.calls()), ([None, Some(2), None], 3));
+        assert_eq!((codes, double.calls(), counter.calls()), ([None, Some(2), None], 3, 2));
     });
 }
 
