@@ -82,6 +82,10 @@ fn arguments(module: &str, every_release: bool) -> Result<Vec<String>> {
     let Includes { mut headers, optional_headers, defines, variants } =
         module::read_config(module)?;
     let mut arguments = vec![module::directory(module).join("generated").display().to_string()];
+    // The declarations behind the Rust API.
+    let own = ["ffi.rs", "io/ffi.rs"].map(|file| module::directory(module).join(file));
+    arguments
+        .extend(own.iter().filter(|file| file.exists()).map(|file| file.display().to_string()));
     let mut releases = module::releases(module);
     if module::is_large(module) && !every_release {
         releases.drain(..releases.len() - 1);
