@@ -24,8 +24,28 @@ use std::rc::Rc;
 
 use crate::{Function, Symbol};
 
-// `Rc` keeps a guard on the thread whose list holds its entry.
-thread_local!(static INSTALLED: RefCell<Vec<Rc<Entry>>> = const { RefCell::new(Vec::new()) });
+thread_local! {
+    // `Rc` keeps a guard on the thread whose list holds its entry.
+    static INSTALLED: RefCell<Vec<Rc<Entry>>> = const { RefCell::new(Vec::new()) };
+    // The first use of a thread-local with a destructor takes the system loader's lock, which a
+    // thread without doubles must not have to wait for.
+    static HAS_INSTALLED: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Asks this thread's doubles of `symbol`, newest first, until one answers.
+fn ask<T>(symbol: &Symbol, question: impl Fn(&Entry) -> Option<T>) -> Option<T> {
+    if !HAS_INSTALLED.get() {
+        return None;
+    }
+    let ask_each = |list: &RefCell<Vec<Rc<Entry>>>| {
+        list.borrow()
+            .iter()
+            .rev()
+            .filter(|entry| entry.is_for(symbol))
+            .find_map(|entry| question(entry))
+    };
+    INSTALLED.try_with(ask_each).ok()?
+}
 
 struct Entry {
     symbol: &'static Symbol,
@@ -83,29 +103,22 @@ pub unsafe fn install<F: Function, D: ?Sized + 'static>(
         nth,
         calls: Cell::new(0),
     });
+    HAS_INSTALLED.set(true);
     INSTALLED.try_with(|list| list.borrow_mut().push(Rc::clone(&entry))).ok();
     Double(entry)
 }
 
 pub(crate) fn is_replaced(symbol: &Symbol) -> bool {
-    let has_one = |list: &RefCell<Vec<Rc<Entry>>>| {
-        list.borrow().iter().any(|entry| entry.is_for(symbol) && entry.nth.is_none())
-    };
-    INSTALLED.try_with(has_one).unwrap_or(false)
+    ask(symbol, |entry| entry.nth.is_none().then_some(())).is_some()
 }
 
-/// Offers a call to each double of `symbol`, newest first, and gives the one that takes it.
+/// Offers a call to each double of `symbol`, and gives the one that takes it.
 pub(crate) fn take_call<D: ?Sized + 'static>(symbol: &Symbol) -> Option<Rc<RefCell<Box<D>>>> {
-    let offer = |entry: &Rc<Entry>| {
+    ask(symbol, |entry| {
         let closure = Rc::clone(&entry.closure).downcast::<RefCell<Box<D>>>().ok()?;
         // It is borrowed while it runs.
         closure.try_borrow_mut().ok()?;
         entry.calls.set(entry.calls.get() + 1);
         entry.nth.is_none_or(|nth| nth == entry.calls.get()).then_some(closure)
-    };
-    INSTALLED
-        .try_with(|list| {
-            list.borrow().iter().rev().filter(|entry| entry.is_for(symbol)).find_map(offer)
-        })
-        .ok()?
+    })
 }
