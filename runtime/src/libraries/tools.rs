@@ -10,13 +10,31 @@ const CUPTI_FILES: &[LibraryFile] = &[
     so("libcupti.so.11.8", 11),
     dll("cupti64_14.dll", 14),
     dll("cupti64_13.dll", 13),
+    dll("cupti64_2026.3.1.dll", 13),
+    dll("cupti64_2026.2.1.dll", 13),
+    dll("cupti64_2026.1.2.dll", 13),
+    dll("cupti64_2025.4.1.dll", 13),
+    dll("cupti64_2025.3.1.dll", 13),
+    dll("cupti64_2025.2.1.dll", 12),
+    dll("cupti64_2025.1.1.dll", 12),
+    dll("cupti64_2024.3.2.dll", 12),
+    dll("cupti64_2024.2.1.dll", 12),
+    dll("cupti64_2024.1.1.dll", 12),
+    dll("cupti64_2023.3.1.dll", 12),
+    dll("cupti64_2023.2.2.dll", 12),
+    dll("cupti64_2023.1.1.dll", 12),
+    dll("cupti64_2022.4.1.dll", 12),
+    dll("cupti64_2022.3.0.dll", 11),
 ];
 
-/// The profiling tools interface. On Windows, older releases date its file's name, as in
-/// `cupti64_2024.3.2.dll`: name that file.
+/// The profiling tools interface. On Windows, each update before CUDA 13.5 dates its file's name.
+/// The search knows the last update of each release: name the file of any other.
 // SAFETY: these are NVIDIA's names for the library.
 pub static CUPTI: Library = unsafe {
-    Library::new("cupti", CUPTI_FILES).with_companions(&[LibraryFile::linux("libnvperf_host.so")])
+    Library::new("cupti", CUPTI_FILES).with_companions(&[
+        LibraryFile::linux("libnvperf_host.so"),
+        LibraryFile::windows("nvperf_host.dll"),
+    ])
 }
 .with_title("CUPTI")
 .with_identity(&["cuptiGetVersion"])

@@ -67,6 +67,10 @@ impl Prove {
                 check.args(["run", "--quiet", "--package=cargo-cuda-api", "--no-default-features"]);
                 check.args(["--", "cuda-api", "check", "--exact", "--compiler", compiler]);
                 check.arg("--include").arg(opengl.path());
+                if module == "cupti" && compiler.contains("mingw") {
+                    // Its Windows branch packs and aligns in MSVC's words.
+                    check.args(["-D__pragma(x)=_Pragma(#x)", "-Dalign(n)=aligned(n)"]);
+                }
                 check.args(&arguments).args(self.verbose.then_some("--verbose"));
                 if !check.status()?.success() {
                     failed.push(format!("{module} ({compiler})"));

@@ -18,7 +18,7 @@ use ::cuda_api::{Function as _, c_enum, cuda_api};
 pub use crate::shared::{
     CUdevResourceDesc_st, CUevent_st, CUfunc_st, CUgraph_st, CUgraphDeviceUpdatableNode_st,
     CUgraphExec_st, CUgraphNode_st, CUkern_st, CUlib_st, CUlogsCallbackEntry_st,
-    CUmemPoolHandle_st, CUstream_st, CUuserObject_st, CUuuid, cudaArray, cudaDataType,
+    CUmemPoolHandle_st, CUstream_st, CUuserObject_st, CUuuid, cudaArray, cudaArray_t, cudaDataType,
     cudaDataType_t, cudaEmulationMantissaControl, cudaEmulationMantissaControl_t,
     cudaEmulationSpecialValuesSupport, cudaEmulationSpecialValuesSupport_t, cudaEmulationStrategy,
     cudaEmulationStrategy_t, cudaEvent_t, cudaGraph_t, cudaStream_t, double2, float2,

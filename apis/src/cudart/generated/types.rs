@@ -400,9 +400,6 @@ pub struct cudaChannelFormatDesc {
 zeroed_default!(cudaChannelFormatDesc);
 
 /// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-runtime-api/group__CUDART__TYPES.html)
-pub type cudaArray_t = *mut cudaArray;
-
-/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-runtime-api/group__CUDART__TYPES.html)
 pub type cudaArray_const_t = *const cudaArray;
 
 /// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-runtime-api/group__CUDART__TYPES.html)

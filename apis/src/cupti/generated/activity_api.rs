@@ -531,6 +531,7 @@ zeroed_default!(CUpti_ActivityPCSamplingConfig);
 
 /// CUDA 13.2 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
 #[repr(C)]
+#[cfg_attr(windows, repr(packed))]
 #[derive(Clone, Copy)]
 pub struct CUpti_ActivityFieldLayoutEntry {
     pub structSize: usize,
@@ -543,6 +544,7 @@ zeroed_default!(CUpti_ActivityFieldLayoutEntry);
 
 /// CUDA 13.2 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
 #[repr(C)]
+#[cfg_attr(windows, repr(packed))]
 #[derive(Clone, Copy)]
 pub struct CUpti_ActivityRecordLayout {
     pub structSize: usize,
@@ -554,6 +556,7 @@ zeroed_default!(CUpti_ActivityRecordLayout);
 
 /// CUDA 13.2 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
 #[repr(C)]
+#[cfg_attr(windows, repr(packed))]
 #[derive(Clone, Copy)]
 pub struct CUpti_ActivityFieldSelection {
     pub structSize: usize,
@@ -806,6 +809,7 @@ zeroed_default!(CUpti_ActivityMemory4_memoryPoolConfig);
 
 /// The type of `pool` in `CUpti_ActivityMemory4_memoryPoolConfig`.
 #[repr(C)]
+#[cfg_attr(windows, repr(packed))]
 #[derive(Clone, Copy)]
 pub union CUpti_ActivityMemory4_memoryPoolConfig_pool {
     pub size: u64,
@@ -1189,6 +1193,7 @@ c_enum! {
 
 /// CUDA 13.4 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
 #[repr(C)]
+#[cfg_attr(windows, repr(packed))]
 #[derive(Clone, Copy)]
 pub struct CUpti_ActivityApiCbidOptions {
     pub structSize: usize,
@@ -1200,6 +1205,7 @@ zeroed_default!(CUpti_ActivityApiCbidOptions);
 
 /// CUDA 13.4 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
 #[repr(C)]
+#[cfg_attr(windows, repr(packed))]
 #[derive(Clone, Copy)]
 pub struct CUpti_ActivityApiOptions {
     pub structSize: usize,
@@ -1398,6 +1404,7 @@ c_enum! {
 
 /// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
 #[repr(C)]
+#[cfg_attr(windows, repr(align(8)))]
 #[derive(Clone, Copy)]
 pub struct CUpti_ActivityDeviceAttribute {
     pub kind: CUpti_ActivityKind,
@@ -1410,6 +1417,7 @@ zeroed_default!(CUpti_ActivityDeviceAttribute);
 
 /// The type of `attribute` in `CUpti_ActivityDeviceAttribute`.
 #[repr(C)]
+#[cfg_attr(windows, repr(packed))]
 #[derive(Clone, Copy)]
 pub union CUpti_ActivityDeviceAttribute_attribute {
     pub cu: CUdevice_attribute,
@@ -1419,6 +1427,7 @@ zeroed_default!(CUpti_ActivityDeviceAttribute_attribute);
 
 /// The type of `value` in `CUpti_ActivityDeviceAttribute`.
 #[repr(C)]
+#[cfg_attr(windows, repr(packed))]
 #[derive(Clone, Copy)]
 pub union CUpti_ActivityDeviceAttribute_value {
     pub vDouble: f64,
@@ -1578,6 +1587,7 @@ c_enum! {
 
 /// CUDA 13.3 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
 #[repr(C)]
+#[cfg_attr(windows, repr(packed))]
 #[derive(Clone, Copy)]
 pub struct CUpti_ActivityEnvironmentSpeed {
     pub smClock: u32,
@@ -1590,6 +1600,7 @@ zeroed_default!(CUpti_ActivityEnvironmentSpeed);
 
 /// CUDA 13.3 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
 #[repr(C)]
+#[cfg_attr(windows, repr(packed))]
 #[derive(Clone, Copy)]
 pub struct CUpti_ActivityEnvironmentTemperature {
     pub gpuTemperature: u32,
@@ -1598,6 +1609,7 @@ zeroed_default!(CUpti_ActivityEnvironmentTemperature);
 
 /// CUDA 13.3 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
 #[repr(C)]
+#[cfg_attr(windows, repr(packed))]
 #[derive(Clone, Copy)]
 pub struct CUpti_ActivityEnvironmentPower {
     pub power: u32,
@@ -1607,6 +1619,7 @@ zeroed_default!(CUpti_ActivityEnvironmentPower);
 
 /// CUDA 13.3 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
 #[repr(C)]
+#[cfg_attr(windows, repr(packed))]
 #[derive(Clone, Copy)]
 pub struct CUpti_ActivityEnvironmentCooling {
     pub fanSpeed: u32,
@@ -2228,6 +2241,7 @@ c_enum! {
 
 /// CUDA 13.3 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
 #[repr(C)]
+#[cfg_attr(windows, repr(packed))]
 #[derive(Clone, Copy)]
 pub struct CUpti_ActivityNvLinkNpu {
     pub index: u32,
@@ -2266,6 +2280,7 @@ c_enum! {
 
 /// CUDA 13.3 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
 #[repr(C)]
+#[cfg_attr(windows, repr(packed))]
 #[derive(Clone, Copy)]
 pub struct CUpti_ActivityPcieGpuAttr {
     pub uuidDev: CUuuid,
@@ -2275,6 +2290,7 @@ zeroed_default!(CUpti_ActivityPcieGpuAttr);
 
 /// CUDA 13.3 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
 #[repr(C)]
+#[cfg_attr(windows, repr(packed))]
 #[derive(Clone, Copy)]
 pub struct CUpti_ActivityPcieBridgeAttr {
     pub secondaryBus: u16,
@@ -2464,6 +2480,7 @@ c_enum! {
 
 /// CUDA 12.3 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
 #[repr(C)]
+#[cfg_attr(windows, repr(packed))]
 #[derive(Clone, Copy)]
 pub struct CUpti_ActivityGraphTrace2 {
     pub kind: CUpti_ActivityKind,
@@ -2508,6 +2525,7 @@ c_enum! {
 
 /// CUDA 12.8 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
 #[repr(C)]
+#[cfg_attr(windows, repr(packed))]
 #[derive(Clone, Copy)]
 pub struct CUpti_ActivityDeviceGraphTrace {
     pub kind: CUpti_ActivityKind,
@@ -2540,6 +2558,7 @@ c_enum! {
 
 /// CUDA 12.8 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
 #[repr(C)]
+#[cfg_attr(windows, repr(packed))]
 #[derive(Clone, Copy)]
 pub struct CUpti_ActivityMemDecompress {
     pub kind: CUpti_ActivityKind,
@@ -2576,6 +2595,7 @@ c_enum! {
 
 /// CUDA 13.1 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
 #[repr(C)]
+#[cfg_attr(windows, repr(packed))]
 #[derive(Clone, Copy)]
 pub struct CUpti_ActivityGraphHostNode {
     pub kind: CUpti_ActivityKind,
@@ -2620,6 +2640,7 @@ c_enum! {
 
 /// CUDA 13.1 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
 #[repr(C)]
+#[cfg_attr(windows, repr(packed))]
 #[derive(Clone, Copy)]
 pub struct CUpti_ActivityComputeEngineCtxSwitch {
     pub kind: CUpti_ActivityKind,
@@ -2642,6 +2663,7 @@ c_enum! {
 
 /// CUDA 13.1 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
 #[repr(C)]
+#[cfg_attr(windows, repr(packed))]
 #[derive(Clone, Copy)]
 pub struct CUpti_ActivityHostLaunch {
     pub kind: CUpti_ActivityKind,
@@ -2776,17 +2798,6 @@ c_enum! {
     }
 }
 
-/// CUDA 13.2 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub struct CUpti_ActivityConfig {
-    pub structSize: usize,
-    pub fieldSelection: CUpti_ActivityFieldSelection,
-    /// CUDA 13.4 or later.
-    pub pKindOptions: *mut c_void,
-}
-zeroed_default!(CUpti_ActivityConfig, structSize = v13_4::CUpti_ActivityConfig_STRUCT_SIZE);
-
 /// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
 pub type CUpti_BuffersCallbackRequestFunc =
     Option<unsafe extern "C" fn(buffer: *mut *mut u8, size: *mut usize, maxNumRecords: *mut usize)>;
@@ -2908,30 +2919,6 @@ unsafe extern "C" {
 
     /// [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
     pub fn cuptiActivityDisable(kind: CUpti_ActivityKind) -> CUptiResult;
-
-    /// [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
-    #[cuda_api(min_version = "13.2")]
-    pub fn cuptiActivityEnable_v2(
-        subscriber: CUpti_SubscriberHandle,
-        kind: CUpti_ActivityKind,
-        pActivityConfig: *mut CUpti_ActivityConfig,
-    ) -> CUptiResult;
-
-    /// [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
-    #[cuda_api(min_version = "13.2")]
-    pub fn cuptiActivityDisable_v2(
-        subscriber: CUpti_SubscriberHandle,
-        kind: CUpti_ActivityKind,
-        pActivityConfig: *mut CUpti_ActivityConfig,
-    ) -> CUptiResult;
-
-    /// [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
-    #[cuda_api(min_version = "13.2")]
-    pub fn cuptiActivityEnableAndDump_v2(
-        subscriber: CUpti_SubscriberHandle,
-        kind: CUpti_ActivityKind,
-        activityConfig: *mut CUpti_ActivityConfig,
-    ) -> CUptiResult;
 
     /// [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
     #[cuda_api(min_version = "13.2")]

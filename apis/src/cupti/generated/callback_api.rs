@@ -253,20 +253,6 @@ pub const CUPTI_SUBSCRIBER_NAME_MAX_LEN: c_uint = 53;
 /// CUDA 13.0 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
 pub const CUPTI_OLD_SUBSCRIBER_NAME_MIN_LEN: c_uint = 64;
 
-/// CUDA 13.0 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub struct CUpti_SubscriberParams {
-    pub structSize: usize,
-    pub subscriberName: *const c_char,
-    pub oldSubscriberName: *mut c_char,
-    pub oldSubscriberSize: usize,
-    /// CUDA 13.2 or later.
-    pub allowMultipleSubscribers: u8,
-    padding: [u8; 7],
-}
-zeroed_default!(CUpti_SubscriberParams, structSize = v13_2::CUpti_SubscriberParams_STRUCT_SIZE);
-
 #[cuda_api(lib = "cupti", status = CUptiResult)]
 unsafe extern "C" {
     /// [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
@@ -280,15 +266,6 @@ unsafe extern "C" {
         subscriber: *mut CUpti_SubscriberHandle,
         callback: CUpti_CallbackFunc,
         userdata: *mut c_void,
-    ) -> CUptiResult;
-
-    /// [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
-    #[cuda_api(min_version = "13.0")]
-    pub fn cuptiSubscribe_v2(
-        subscriber: *mut CUpti_SubscriberHandle,
-        callback: CUpti_CallbackFunc,
-        userdata: *mut c_void,
-        pParams: *mut CUpti_SubscriberParams,
     ) -> CUptiResult;
 
     /// [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)

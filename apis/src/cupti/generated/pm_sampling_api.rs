@@ -36,26 +36,6 @@ c_enum! {
 /// CUDA 12.6 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct CUpti_PmSampling_SetConfig_Params {
-    pub structSize: usize,
-    pub pPriv: *mut c_void,
-    pub pPmSamplingObject: *mut CUpti_PmSampling_Object,
-    pub configSize: usize,
-    pub pConfig: *const u8,
-    pub hardwareBufferSize: usize,
-    pub samplingInterval: u64,
-    pub triggerMode: CUpti_PmSampling_TriggerMode,
-    /// CUDA 12.8 or later.
-    pub hwBufferAppendMode: CUpti_PmSampling_HardwareBuffer_AppendMode,
-}
-zeroed_default!(
-    CUpti_PmSampling_SetConfig_Params,
-    structSize = v12_8::CUpti_PmSampling_SetConfig_Params_STRUCT_SIZE
-);
-
-/// CUDA 12.6 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
-#[repr(C)]
-#[derive(Clone, Copy)]
 pub struct CUpti_PmSampling_Enable_Params {
     pub structSize: usize,
     pub pPriv: *mut c_void,
@@ -237,11 +217,6 @@ pub const CUpti_PmSampling_CounterData_GetSampleInfo_Params_STRUCT_SIZE: usize =
 
 #[cuda_api(lib = "cupti", status = CUptiResult)]
 unsafe extern "C" {
-    /// [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
-    #[cuda_api(min_version = "12.6")]
-    pub fn cuptiPmSamplingSetConfig(pParams: *mut CUpti_PmSampling_SetConfig_Params)
-    -> CUptiResult;
-
     /// [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
     #[cuda_api(min_version = "12.6")]
     pub fn cuptiPmSamplingEnable(pParams: *mut CUpti_PmSampling_Enable_Params) -> CUptiResult;

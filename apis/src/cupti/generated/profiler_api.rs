@@ -361,23 +361,6 @@ zeroed_default!(
 /// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
 pub const CUpti_Profiler_PopRange_Params_STRUCT_SIZE: usize = 24;
 
-/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub struct CUpti_Profiler_GetCounterAvailability_Params {
-    pub structSize: usize,
-    pub pPriv: *mut c_void,
-    pub ctx: CUcontext,
-    pub counterAvailabilityImageSize: usize,
-    pub pCounterAvailabilityImage: *mut u8,
-    /// CUDA 13.1 or later.
-    pub bAllowDeviceLevelCounters: u8,
-}
-zeroed_default!(
-    CUpti_Profiler_GetCounterAvailability_Params,
-    structSize = v13_1::CUpti_Profiler_GetCounterAvailability_Params_STRUCT_SIZE
-);
-
 c_enum! {
     /// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
     pub struct CUpti_Profiler_Support_Level(u32) {
@@ -400,31 +383,6 @@ c_enum! {
         CUPTI_PROFILER_PM_SAMPLING = 3,
     }
 }
-
-/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub struct CUpti_Profiler_DeviceSupported_Params {
-    pub structSize: usize,
-    pub pPriv: *mut c_void,
-    pub cuDevice: CUdevice,
-    pub isSupported: CUpti_Profiler_Support_Level,
-    pub architecture: CUpti_Profiler_Support_Level,
-    pub sli: CUpti_Profiler_Support_Level,
-    pub vGpu: CUpti_Profiler_Support_Level,
-    pub confidentialCompute: CUpti_Profiler_Support_Level,
-    pub cmp: CUpti_Profiler_Support_Level,
-    /// CUDA 12.1 or later.
-    pub wsl: CUpti_Profiler_Support_Level,
-    /// CUDA 12.2 or later.
-    pub api: CUpti_Profiler_API,
-    /// CUDA 13.1 or later.
-    pub sku: CUpti_Profiler_Support_Level,
-}
-zeroed_default!(
-    CUpti_Profiler_DeviceSupported_Params,
-    structSize = v13_1::CUpti_Profiler_DeviceSupported_Params_STRUCT_SIZE
-);
 
 #[cuda_api(lib = "cupti", status = CUptiResult)]
 unsafe extern "C" {
@@ -502,14 +460,4 @@ unsafe extern "C" {
 
     /// [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
     pub fn cuptiProfilerPopRange(pParams: *mut CUpti_Profiler_PopRange_Params) -> CUptiResult;
-
-    /// [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
-    pub fn cuptiProfilerGetCounterAvailability(
-        pParams: *mut CUpti_Profiler_GetCounterAvailability_Params,
-    ) -> CUptiResult;
-
-    /// [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
-    pub fn cuptiProfilerDeviceSupported(
-        pParams: *mut CUpti_Profiler_DeviceSupported_Params,
-    ) -> CUptiResult;
 }

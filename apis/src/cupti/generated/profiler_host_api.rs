@@ -38,24 +38,6 @@ pub struct CUpti_Profiler_Host_Object {
 /// CUDA 12.6 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct CUpti_Profiler_Host_Initialize_Params {
-    pub structSize: usize,
-    pub pPriv: *mut c_void,
-    pub profilerType: CUpti_ProfilerType,
-    pub pChipName: *const c_char,
-    pub pCounterAvailabilityImage: *const u8,
-    pub pHostObject: *mut CUpti_Profiler_Host_Object,
-    /// CUDA 13.2 or later.
-    pub pSinglePassMetricSetName: *const c_char,
-}
-zeroed_default!(
-    CUpti_Profiler_Host_Initialize_Params,
-    structSize = v13_2::CUpti_Profiler_Host_Initialize_Params_STRUCT_SIZE
-);
-
-/// CUDA 12.6 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
-#[repr(C)]
-#[derive(Clone, Copy)]
 pub struct CUpti_Profiler_Host_Deinitialize_Params {
     pub structSize: usize,
     pub pPriv: *mut c_void,
@@ -124,26 +106,6 @@ zeroed_default!(
 
 /// CUDA 12.6 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
 pub const CUpti_Profiler_Host_GetSubMetrics_Params_STRUCT_SIZE: usize = 56;
-
-/// CUDA 12.6 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub struct CUpti_Profiler_Host_GetMetricProperties_Params {
-    pub structSize: usize,
-    pub pPriv: *mut c_void,
-    pub pHostObject: *mut CUpti_Profiler_Host_Object,
-    pub pMetricName: *const c_char,
-    pub pDescription: *const c_char,
-    pub pHwUnit: *const c_char,
-    pub pDimUnit: *const c_char,
-    pub metricType: CUpti_MetricType,
-    /// CUDA 13.1 or later.
-    pub metricCollectionScope: CUpti_MetricCollectionScope,
-}
-zeroed_default!(
-    CUpti_Profiler_Host_GetMetricProperties_Params,
-    structSize = v13_1::CUpti_Profiler_Host_GetMetricProperties_Params_STRUCT_SIZE
-);
 
 /// CUDA 12.6 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
 #[repr(C)]
@@ -338,12 +300,6 @@ pub const CUpti_Profiler_Host_SetDevicePartitionInfo_Params_STRUCT_SIZE: usize =
 unsafe extern "C" {
     /// [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
     #[cuda_api(min_version = "12.6")]
-    pub fn cuptiProfilerHostInitialize(
-        pParams: *mut CUpti_Profiler_Host_Initialize_Params,
-    ) -> CUptiResult;
-
-    /// [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
-    #[cuda_api(min_version = "12.6")]
     pub fn cuptiProfilerHostDeinitialize(
         pParams: *mut CUpti_Profiler_Host_Deinitialize_Params,
     ) -> CUptiResult;
@@ -364,12 +320,6 @@ unsafe extern "C" {
     #[cuda_api(min_version = "12.6")]
     pub fn cuptiProfilerHostGetSubMetrics(
         pParams: *mut CUpti_Profiler_Host_GetSubMetrics_Params,
-    ) -> CUptiResult;
-
-    /// [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
-    #[cuda_api(min_version = "12.6")]
-    pub fn cuptiProfilerHostGetMetricProperties(
-        pParams: *mut CUpti_Profiler_Host_GetMetricProperties_Params,
     ) -> CUptiResult;
 
     /// [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)

@@ -47,22 +47,6 @@ c_enum! {
 /// CUDA 12.6 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct CUpti_RangeProfiler_Enable_Params {
-    pub structSize: usize,
-    pub pPriv: *mut c_void,
-    pub ctx: CUcontext,
-    pub pRangeProfilerObject: *mut CUpti_RangeProfiler_Object,
-    /// CUDA 13.4 or later.
-    pub cacheControlMode: CUpti_CacheControl_Mode,
-}
-zeroed_default!(
-    CUpti_RangeProfiler_Enable_Params,
-    structSize = v13_4::CUpti_RangeProfiler_Enable_Params_STRUCT_SIZE
-);
-
-/// CUDA 12.6 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
-#[repr(C)]
-#[derive(Clone, Copy)]
 pub struct CUpti_RangeProfiler_Disable_Params {
     pub structSize: usize,
     pub pPriv: *mut c_void,
@@ -263,11 +247,6 @@ unsafe extern "C" {
     pub fn cuptiRangeProfilerSetConfig(
         pParams: *mut CUpti_RangeProfiler_SetConfig_Params,
     ) -> CUptiResult;
-
-    /// [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
-    #[cuda_api(min_version = "12.6")]
-    pub fn cuptiRangeProfilerEnable(pParams: *mut CUpti_RangeProfiler_Enable_Params)
-    -> CUptiResult;
 
     /// [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
     #[cuda_api(min_version = "12.6")]

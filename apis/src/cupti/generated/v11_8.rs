@@ -19,6 +19,27 @@ pub struct CUpti_PCSamplingData {
 zeroed_default!(CUpti_PCSamplingData);
 
 /// CUDA 11.8 to 12.1. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct CUpti_Profiler_DeviceSupported_Params {
+    pub structSize: usize,
+    pub pPriv: *mut c_void,
+    pub cuDevice: CUdevice,
+    pub isSupported: CUpti_Profiler_Support_Level,
+    pub architecture: CUpti_Profiler_Support_Level,
+    pub sli: CUpti_Profiler_Support_Level,
+    pub vGpu: CUpti_Profiler_Support_Level,
+    pub confidentialCompute: CUpti_Profiler_Support_Level,
+    pub cmp: CUpti_Profiler_Support_Level,
+    /// CUDA 12.1.
+    pub wsl: CUpti_Profiler_Support_Level,
+}
+zeroed_default!(
+    CUpti_Profiler_DeviceSupported_Params,
+    structSize = CUpti_Profiler_DeviceSupported_Params_STRUCT_SIZE
+);
+
+/// CUDA 11.8 to 12.1. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
 pub const CUpti_Profiler_DeviceSupported_Params_STRUCT_SIZE: usize = 40;
 
 /// CUDA 11.8 to 12.3. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
@@ -38,6 +59,21 @@ zeroed_default!(CUpti_PCSamplingPCData);
 
 /// CUDA 11.8 to 12.6. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
 pub const CUPTI_SYNCHRONIZATION_INVALID_VALUE: c_int = -1;
+
+/// CUDA 11.8 to 13.0. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct CUpti_Profiler_GetCounterAvailability_Params {
+    pub structSize: usize,
+    pub pPriv: *mut c_void,
+    pub ctx: CUcontext,
+    pub counterAvailabilityImageSize: usize,
+    pub pCounterAvailabilityImage: *mut u8,
+}
+zeroed_default!(
+    CUpti_Profiler_GetCounterAvailability_Params,
+    structSize = CUpti_Profiler_GetCounterAvailability_Params_STRUCT_SIZE
+);
 
 /// CUDA 11.8 to 13.0. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
 pub const CUpti_Profiler_GetCounterAvailability_Params_STRUCT_SIZE: usize = 40;
@@ -178,6 +214,7 @@ zeroed_default!(CUpti_ActivityEnvironment);
 
 /// The type of `data` in `CUpti_ActivityEnvironment`.
 #[repr(C)]
+#[cfg_attr(windows, repr(packed))]
 #[derive(Clone, Copy)]
 pub union CUpti_ActivityEnvironment_data {
     pub speed: CUpti_ActivityEnvironment_data_speed,
@@ -189,6 +226,7 @@ zeroed_default!(CUpti_ActivityEnvironment_data);
 
 /// The type of `speed` in `CUpti_ActivityEnvironment_data`.
 #[repr(C)]
+#[cfg_attr(windows, repr(packed))]
 #[derive(Clone, Copy)]
 pub struct CUpti_ActivityEnvironment_data_speed {
     pub smClock: u32,
@@ -201,6 +239,7 @@ zeroed_default!(CUpti_ActivityEnvironment_data_speed);
 
 /// The type of `temperature` in `CUpti_ActivityEnvironment_data`.
 #[repr(C)]
+#[cfg_attr(windows, repr(packed))]
 #[derive(Clone, Copy)]
 pub struct CUpti_ActivityEnvironment_data_temperature {
     pub gpuTemperature: u32,
@@ -209,6 +248,7 @@ zeroed_default!(CUpti_ActivityEnvironment_data_temperature);
 
 /// The type of `power` in `CUpti_ActivityEnvironment_data`.
 #[repr(C)]
+#[cfg_attr(windows, repr(packed))]
 #[derive(Clone, Copy)]
 pub struct CUpti_ActivityEnvironment_data_power {
     pub power: u32,
@@ -218,6 +258,7 @@ zeroed_default!(CUpti_ActivityEnvironment_data_power);
 
 /// The type of `cooling` in `CUpti_ActivityEnvironment_data`.
 #[repr(C)]
+#[cfg_attr(windows, repr(packed))]
 #[derive(Clone, Copy)]
 pub struct CUpti_ActivityEnvironment_data_cooling {
     pub fanSpeed: u32,
@@ -242,6 +283,7 @@ zeroed_default!(CUpti_ActivityPcie);
 
 /// The type of `id` in `CUpti_ActivityPcie`.
 #[repr(C)]
+#[cfg_attr(windows, repr(packed))]
 #[derive(Clone, Copy)]
 pub union CUpti_ActivityPcie_id {
     pub devId: CUdevice,
@@ -251,6 +293,7 @@ zeroed_default!(CUpti_ActivityPcie_id);
 
 /// The type of `attr` in `CUpti_ActivityPcie`.
 #[repr(C)]
+#[cfg_attr(windows, repr(packed))]
 #[derive(Clone, Copy)]
 pub union CUpti_ActivityPcie_attr {
     pub gpuAttr: CUpti_ActivityPcie_attr_gpuAttr,
@@ -260,6 +303,7 @@ zeroed_default!(CUpti_ActivityPcie_attr);
 
 /// The type of `gpuAttr` in `CUpti_ActivityPcie_attr`.
 #[repr(C)]
+#[cfg_attr(windows, repr(packed))]
 #[derive(Clone, Copy)]
 pub struct CUpti_ActivityPcie_attr_gpuAttr {
     pub uuidDev: CUuuid,
@@ -269,6 +313,7 @@ zeroed_default!(CUpti_ActivityPcie_attr_gpuAttr);
 
 /// The type of `bridgeAttr` in `CUpti_ActivityPcie_attr`.
 #[repr(C)]
+#[cfg_attr(windows, repr(packed))]
 #[derive(Clone, Copy)]
 pub struct CUpti_ActivityPcie_attr_bridgeAttr {
     pub secondaryBus: u16,
@@ -277,3 +322,18 @@ pub struct CUpti_ActivityPcie_attr_bridgeAttr {
     pad0: u16,
 }
 zeroed_default!(CUpti_ActivityPcie_attr_bridgeAttr);
+
+#[cuda_api(lib = "cupti", status = CUptiResult)]
+unsafe extern "C" {
+    /// [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
+    #[cuda_api(max_version = "12.1", gate = strict)]
+    pub fn cuptiProfilerDeviceSupported(
+        pParams: *mut CUpti_Profiler_DeviceSupported_Params,
+    ) -> CUptiResult;
+
+    /// [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
+    #[cuda_api(max_version = "13.0", gate = strict)]
+    pub fn cuptiProfilerGetCounterAvailability(
+        pParams: *mut CUpti_Profiler_GetCounterAvailability_Params,
+    ) -> CUptiResult;
+}

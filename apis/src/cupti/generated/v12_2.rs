@@ -3,4 +3,34 @@
 use super::*;
 
 /// CUDA 12.2 to 13.0. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct CUpti_Profiler_DeviceSupported_Params {
+    pub structSize: usize,
+    pub pPriv: *mut c_void,
+    pub cuDevice: CUdevice,
+    pub isSupported: CUpti_Profiler_Support_Level,
+    pub architecture: CUpti_Profiler_Support_Level,
+    pub sli: CUpti_Profiler_Support_Level,
+    pub vGpu: CUpti_Profiler_Support_Level,
+    pub confidentialCompute: CUpti_Profiler_Support_Level,
+    pub cmp: CUpti_Profiler_Support_Level,
+    pub wsl: CUpti_Profiler_Support_Level,
+    pub api: CUpti_Profiler_API,
+}
+zeroed_default!(
+    CUpti_Profiler_DeviceSupported_Params,
+    structSize = CUpti_Profiler_DeviceSupported_Params_STRUCT_SIZE
+);
+
+/// CUDA 12.2 to 13.0. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
 pub const CUpti_Profiler_DeviceSupported_Params_STRUCT_SIZE: usize = 52;
+
+#[cuda_api(lib = "cupti", status = CUptiResult)]
+unsafe extern "C" {
+    /// [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
+    #[cuda_api(min_version = "12.2", max_version = "13.0", gate = strict)]
+    pub fn cuptiProfilerDeviceSupported(
+        pParams: *mut CUpti_Profiler_DeviceSupported_Params,
+    ) -> CUptiResult;
+}

@@ -3,13 +3,104 @@
 use super::*;
 
 /// CUDA 12.6. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct CUpti_PmSampling_SetConfig_Params {
+    pub structSize: usize,
+    pub pPriv: *mut c_void,
+    pub pPmSamplingObject: *mut CUpti_PmSampling_Object,
+    pub configSize: usize,
+    pub pConfig: *const u8,
+    pub hardwareBufferSize: usize,
+    pub samplingInterval: u64,
+    pub triggerMode: CUpti_PmSampling_TriggerMode,
+}
+zeroed_default!(
+    CUpti_PmSampling_SetConfig_Params,
+    structSize = CUpti_PmSampling_SetConfig_Params_STRUCT_SIZE
+);
+
+/// CUDA 12.6. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
 pub const CUpti_PmSampling_SetConfig_Params_STRUCT_SIZE: usize = 60;
+
+/// CUDA 12.6 to 13.0. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct CUpti_Profiler_Host_GetMetricProperties_Params {
+    pub structSize: usize,
+    pub pPriv: *mut c_void,
+    pub pHostObject: *mut CUpti_Profiler_Host_Object,
+    pub pMetricName: *const c_char,
+    pub pDescription: *const c_char,
+    pub pHwUnit: *const c_char,
+    pub pDimUnit: *const c_char,
+    pub metricType: CUpti_MetricType,
+}
+zeroed_default!(
+    CUpti_Profiler_Host_GetMetricProperties_Params,
+    structSize = CUpti_Profiler_Host_GetMetricProperties_Params_STRUCT_SIZE
+);
 
 /// CUDA 12.6 to 13.0. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
 pub const CUpti_Profiler_Host_GetMetricProperties_Params_STRUCT_SIZE: usize = 60;
 
 /// CUDA 12.6 to 13.1. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct CUpti_Profiler_Host_Initialize_Params {
+    pub structSize: usize,
+    pub pPriv: *mut c_void,
+    pub profilerType: CUpti_ProfilerType,
+    pub pChipName: *const c_char,
+    pub pCounterAvailabilityImage: *const u8,
+    pub pHostObject: *mut CUpti_Profiler_Host_Object,
+}
+zeroed_default!(
+    CUpti_Profiler_Host_Initialize_Params,
+    structSize = CUpti_Profiler_Host_Initialize_Params_STRUCT_SIZE
+);
+
+/// CUDA 12.6 to 13.1. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
 pub const CUpti_Profiler_Host_Initialize_Params_STRUCT_SIZE: usize = 48;
 
 /// CUDA 12.6 to 13.3. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct CUpti_RangeProfiler_Enable_Params {
+    pub structSize: usize,
+    pub pPriv: *mut c_void,
+    pub ctx: CUcontext,
+    pub pRangeProfilerObject: *mut CUpti_RangeProfiler_Object,
+}
+zeroed_default!(
+    CUpti_RangeProfiler_Enable_Params,
+    structSize = CUpti_RangeProfiler_Enable_Params_STRUCT_SIZE
+);
+
+/// CUDA 12.6 to 13.3. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
 pub const CUpti_RangeProfiler_Enable_Params_STRUCT_SIZE: usize = 32;
+
+#[cuda_api(lib = "cupti", status = CUptiResult)]
+unsafe extern "C" {
+    /// [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
+    #[cuda_api(min_version = "12.6", max_version = "12.6", gate = strict)]
+    pub fn cuptiPmSamplingSetConfig(pParams: *mut CUpti_PmSampling_SetConfig_Params)
+    -> CUptiResult;
+
+    /// [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
+    #[cuda_api(min_version = "12.6", max_version = "13.0", gate = strict)]
+    pub fn cuptiProfilerHostGetMetricProperties(
+        pParams: *mut CUpti_Profiler_Host_GetMetricProperties_Params,
+    ) -> CUptiResult;
+
+    /// [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
+    #[cuda_api(min_version = "12.6", max_version = "13.1", gate = strict)]
+    pub fn cuptiProfilerHostInitialize(
+        pParams: *mut CUpti_Profiler_Host_Initialize_Params,
+    ) -> CUptiResult;
+
+    /// [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
+    #[cuda_api(min_version = "12.6", max_version = "13.3", gate = strict)]
+    pub fn cuptiRangeProfilerEnable(pParams: *mut CUpti_RangeProfiler_Enable_Params)
+    -> CUptiResult;
+}

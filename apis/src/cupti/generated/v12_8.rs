@@ -6,4 +6,31 @@ use super::*;
 pub const CUPTI_SYNCHRONIZATION_INVALID_VALUE: u32 = 0xffffffff;
 
 /// CUDA 12.8 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct CUpti_PmSampling_SetConfig_Params {
+    pub structSize: usize,
+    pub pPriv: *mut c_void,
+    pub pPmSamplingObject: *mut CUpti_PmSampling_Object,
+    pub configSize: usize,
+    pub pConfig: *const u8,
+    pub hardwareBufferSize: usize,
+    pub samplingInterval: u64,
+    pub triggerMode: CUpti_PmSampling_TriggerMode,
+    pub hwBufferAppendMode: CUpti_PmSampling_HardwareBuffer_AppendMode,
+}
+zeroed_default!(
+    CUpti_PmSampling_SetConfig_Params,
+    structSize = CUpti_PmSampling_SetConfig_Params_STRUCT_SIZE
+);
+
+/// CUDA 12.8 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
 pub const CUpti_PmSampling_SetConfig_Params_STRUCT_SIZE: usize = 64;
+
+#[cuda_api(lib = "cupti", status = CUptiResult)]
+unsafe extern "C" {
+    /// [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
+    #[cuda_api(min_version = "12.8", gate = strict)]
+    pub fn cuptiPmSamplingSetConfig(pParams: *mut CUpti_PmSampling_SetConfig_Params)
+    -> CUptiResult;
+}

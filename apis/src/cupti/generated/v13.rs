@@ -3,4 +3,27 @@
 use super::*;
 
 /// CUDA 13.0 to 13.1. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct CUpti_SubscriberParams {
+    pub structSize: usize,
+    pub subscriberName: *const c_char,
+    pub oldSubscriberName: *mut c_char,
+    pub oldSubscriberSize: usize,
+}
+zeroed_default!(CUpti_SubscriberParams, structSize = CUpti_SubscriberParams_STRUCT_SIZE);
+
+/// CUDA 13.0 to 13.1. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
 pub const CUpti_SubscriberParams_STRUCT_SIZE: usize = 32;
+
+#[cuda_api(lib = "cupti", status = CUptiResult)]
+unsafe extern "C" {
+    /// [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
+    #[cuda_api(min_version = "13.0", max_version = "13.1", gate = strict)]
+    pub fn cuptiSubscribe_v2(
+        subscriber: *mut CUpti_SubscriberHandle,
+        callback: CUpti_CallbackFunc,
+        userdata: *mut c_void,
+        pParams: *mut CUpti_SubscriberParams,
+    ) -> CUptiResult;
+}

@@ -6,7 +6,85 @@ use super::*;
 pub const CUpti_Profiler_GetCounterAvailability_Params_STRUCT_SIZE: usize = 41;
 
 /// CUDA 13.1 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct CUpti_Profiler_DeviceSupported_Params {
+    pub structSize: usize,
+    pub pPriv: *mut c_void,
+    pub cuDevice: CUdevice,
+    pub isSupported: CUpti_Profiler_Support_Level,
+    pub architecture: CUpti_Profiler_Support_Level,
+    pub sli: CUpti_Profiler_Support_Level,
+    pub vGpu: CUpti_Profiler_Support_Level,
+    pub confidentialCompute: CUpti_Profiler_Support_Level,
+    pub cmp: CUpti_Profiler_Support_Level,
+    pub wsl: CUpti_Profiler_Support_Level,
+    pub api: CUpti_Profiler_API,
+    pub sku: CUpti_Profiler_Support_Level,
+}
+zeroed_default!(
+    CUpti_Profiler_DeviceSupported_Params,
+    structSize = CUpti_Profiler_DeviceSupported_Params_STRUCT_SIZE
+);
+
+/// CUDA 13.1 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
 pub const CUpti_Profiler_DeviceSupported_Params_STRUCT_SIZE: usize = 56;
 
 /// CUDA 13.1 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct CUpti_Profiler_Host_GetMetricProperties_Params {
+    pub structSize: usize,
+    pub pPriv: *mut c_void,
+    pub pHostObject: *mut CUpti_Profiler_Host_Object,
+    pub pMetricName: *const c_char,
+    pub pDescription: *const c_char,
+    pub pHwUnit: *const c_char,
+    pub pDimUnit: *const c_char,
+    pub metricType: CUpti_MetricType,
+    pub metricCollectionScope: CUpti_MetricCollectionScope,
+}
+zeroed_default!(
+    CUpti_Profiler_Host_GetMetricProperties_Params,
+    structSize = CUpti_Profiler_Host_GetMetricProperties_Params_STRUCT_SIZE
+);
+
+/// CUDA 13.1 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
 pub const CUpti_Profiler_Host_GetMetricProperties_Params_STRUCT_SIZE: usize = 64;
+
+/// CUDA 13.1. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct CUpti_Profiler_GetCounterAvailability_Params {
+    pub structSize: usize,
+    pub pPriv: *mut c_void,
+    pub ctx: CUcontext,
+    pub counterAvailabilityImageSize: usize,
+    pub pCounterAvailabilityImage: *mut u8,
+    pub bAllowDeviceLevelCounters: bool,
+}
+zeroed_default!(
+    CUpti_Profiler_GetCounterAvailability_Params,
+    structSize = CUpti_Profiler_GetCounterAvailability_Params_STRUCT_SIZE
+);
+
+#[cuda_api(lib = "cupti", status = CUptiResult)]
+unsafe extern "C" {
+    /// [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
+    #[cuda_api(min_version = "13.1", gate = strict)]
+    pub fn cuptiProfilerDeviceSupported(
+        pParams: *mut CUpti_Profiler_DeviceSupported_Params,
+    ) -> CUptiResult;
+
+    /// [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
+    #[cuda_api(min_version = "13.1", gate = strict)]
+    pub fn cuptiProfilerHostGetMetricProperties(
+        pParams: *mut CUpti_Profiler_Host_GetMetricProperties_Params,
+    ) -> CUptiResult;
+
+    /// [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
+    #[cuda_api(min_version = "13.1", max_version = "13.1", gate = strict)]
+    pub fn cuptiProfilerGetCounterAvailability(
+        pParams: *mut CUpti_Profiler_GetCounterAvailability_Params,
+    ) -> CUptiResult;
+}

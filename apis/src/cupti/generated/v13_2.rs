@@ -12,7 +12,36 @@ pub const CUPTI_INVALID_STREAM_ID: c_uint = 0;
 pub const CUPTI_NVLINK_INVALID_PORT: u32 = 0xffffffff;
 
 /// CUDA 13.2 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct CUpti_SubscriberParams {
+    pub structSize: usize,
+    pub subscriberName: *const c_char,
+    pub oldSubscriberName: *mut c_char,
+    pub oldSubscriberSize: usize,
+    pub allowMultipleSubscribers: u8,
+    padding: [u8; 7],
+}
+zeroed_default!(CUpti_SubscriberParams, structSize = CUpti_SubscriberParams_STRUCT_SIZE);
+
+/// CUDA 13.2 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
 pub const CUpti_SubscriberParams_STRUCT_SIZE: usize = 40;
+
+/// CUDA 13.2 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct CUpti_Profiler_GetCounterAvailability_Params {
+    pub structSize: usize,
+    pub pPriv: *mut c_void,
+    pub ctx: CUcontext,
+    pub counterAvailabilityImageSize: usize,
+    pub pCounterAvailabilityImage: *mut u8,
+    pub bAllowDeviceLevelCounters: u8,
+}
+zeroed_default!(
+    CUpti_Profiler_GetCounterAvailability_Params,
+    structSize = super::v13_1::CUpti_Profiler_GetCounterAvailability_Params_STRUCT_SIZE
+);
 
 /// CUDA 13.2 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
 pub const CUPTI_MAX_NVLINK_PORTS: c_uint = 256;
@@ -128,6 +157,23 @@ pub struct CUpti_ActivityNvLink3_idDev1_npu {
 zeroed_default!(CUpti_ActivityNvLink3_idDev1_npu);
 
 /// CUDA 13.2 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct CUpti_Profiler_Host_Initialize_Params {
+    pub structSize: usize,
+    pub pPriv: *mut c_void,
+    pub profilerType: CUpti_ProfilerType,
+    pub pChipName: *const c_char,
+    pub pCounterAvailabilityImage: *const u8,
+    pub pHostObject: *mut CUpti_Profiler_Host_Object,
+    pub pSinglePassMetricSetName: *const c_char,
+}
+zeroed_default!(
+    CUpti_Profiler_Host_Initialize_Params,
+    structSize = CUpti_Profiler_Host_Initialize_Params_STRUCT_SIZE
+);
+
+/// CUDA 13.2 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
 pub const CUpti_Profiler_Host_Initialize_Params_STRUCT_SIZE: usize = 56;
 
 /// CUDA 13.2. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
@@ -152,6 +198,7 @@ zeroed_default!(CUpti_ActivityNvLink5);
 
 /// The type of `idDev0` in `CUpti_ActivityNvLink5`.
 #[repr(C)]
+#[cfg_attr(windows, repr(packed))]
 #[derive(Clone, Copy)]
 pub union CUpti_ActivityNvLink5_idDev0 {
     pub uuidDev: CUuuid,
@@ -161,6 +208,7 @@ zeroed_default!(CUpti_ActivityNvLink5_idDev0);
 
 /// The type of `npu` in `CUpti_ActivityNvLink5_idDev0`.
 #[repr(C)]
+#[cfg_attr(windows, repr(packed))]
 #[derive(Clone, Copy)]
 pub struct CUpti_ActivityNvLink5_idDev0_npu {
     pub index: u32,
@@ -170,6 +218,7 @@ zeroed_default!(CUpti_ActivityNvLink5_idDev0_npu);
 
 /// The type of `idDev1` in `CUpti_ActivityNvLink5`.
 #[repr(C)]
+#[cfg_attr(windows, repr(packed))]
 #[derive(Clone, Copy)]
 pub union CUpti_ActivityNvLink5_idDev1 {
     pub uuidDev: CUuuid,
@@ -179,6 +228,7 @@ zeroed_default!(CUpti_ActivityNvLink5_idDev1);
 
 /// The type of `npu` in `CUpti_ActivityNvLink5_idDev1`.
 #[repr(C)]
+#[cfg_attr(windows, repr(packed))]
 #[derive(Clone, Copy)]
 pub struct CUpti_ActivityNvLink5_idDev1_npu {
     pub index: u32,
@@ -187,4 +237,61 @@ pub struct CUpti_ActivityNvLink5_idDev1_npu {
 zeroed_default!(CUpti_ActivityNvLink5_idDev1_npu);
 
 /// CUDA 13.2 to 13.3. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct CUpti_ActivityConfig {
+    pub structSize: usize,
+    pub fieldSelection: CUpti_ActivityFieldSelection,
+}
+zeroed_default!(CUpti_ActivityConfig, structSize = CUpti_ActivityConfig_STRUCT_SIZE);
+
+/// CUDA 13.2 to 13.3. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
 pub const CUpti_ActivityConfig_STRUCT_SIZE: usize = 32;
+
+#[cuda_api(lib = "cupti", status = CUptiResult)]
+unsafe extern "C" {
+    /// [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
+    #[cuda_api(min_version = "13.2", gate = strict)]
+    pub fn cuptiSubscribe_v2(
+        subscriber: *mut CUpti_SubscriberHandle,
+        callback: CUpti_CallbackFunc,
+        userdata: *mut c_void,
+        pParams: *mut CUpti_SubscriberParams,
+    ) -> CUptiResult;
+
+    /// [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
+    #[cuda_api(min_version = "13.2", gate = strict)]
+    pub fn cuptiProfilerGetCounterAvailability(
+        pParams: *mut CUpti_Profiler_GetCounterAvailability_Params,
+    ) -> CUptiResult;
+
+    /// [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
+    #[cuda_api(min_version = "13.2", gate = strict)]
+    pub fn cuptiProfilerHostInitialize(
+        pParams: *mut CUpti_Profiler_Host_Initialize_Params,
+    ) -> CUptiResult;
+
+    /// [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
+    #[cuda_api(min_version = "13.2", max_version = "13.3", gate = strict)]
+    pub fn cuptiActivityEnable_v2(
+        subscriber: CUpti_SubscriberHandle,
+        kind: CUpti_ActivityKind,
+        pActivityConfig: *mut CUpti_ActivityConfig,
+    ) -> CUptiResult;
+
+    /// [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
+    #[cuda_api(min_version = "13.2", max_version = "13.3", gate = strict)]
+    pub fn cuptiActivityDisable_v2(
+        subscriber: CUpti_SubscriberHandle,
+        kind: CUpti_ActivityKind,
+        pActivityConfig: *mut CUpti_ActivityConfig,
+    ) -> CUptiResult;
+
+    /// [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
+    #[cuda_api(min_version = "13.2", max_version = "13.3", gate = strict)]
+    pub fn cuptiActivityEnableAndDump_v2(
+        subscriber: CUpti_SubscriberHandle,
+        kind: CUpti_ActivityKind,
+        activityConfig: *mut CUpti_ActivityConfig,
+    ) -> CUptiResult;
+}

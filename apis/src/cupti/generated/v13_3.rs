@@ -16,6 +16,7 @@ zeroed_default!(CUpti_ActivityEnvironment);
 
 /// The type of `data` in `CUpti_ActivityEnvironment`.
 #[repr(C)]
+#[cfg_attr(windows, repr(packed))]
 #[derive(Clone, Copy)]
 pub union CUpti_ActivityEnvironment_data {
     pub speed: CUpti_ActivityEnvironmentSpeed,
@@ -47,6 +48,7 @@ zeroed_default!(CUpti_ActivityNvLink5);
 
 /// The type of `idDev0` in `CUpti_ActivityNvLink5`.
 #[repr(C)]
+#[cfg_attr(windows, repr(packed))]
 #[derive(Clone, Copy)]
 pub union CUpti_ActivityNvLink5_idDev0 {
     pub uuidDev: CUuuid,
@@ -56,6 +58,7 @@ zeroed_default!(CUpti_ActivityNvLink5_idDev0);
 
 /// The type of `idDev1` in `CUpti_ActivityNvLink5`.
 #[repr(C)]
+#[cfg_attr(windows, repr(packed))]
 #[derive(Clone, Copy)]
 pub union CUpti_ActivityNvLink5_idDev1 {
     pub uuidDev: CUuuid,
@@ -81,6 +84,7 @@ zeroed_default!(CUpti_ActivityPcie);
 
 /// The type of `id` in `CUpti_ActivityPcie`.
 #[repr(C)]
+#[cfg_attr(windows, repr(packed))]
 #[derive(Clone, Copy)]
 pub union CUpti_ActivityPcie_id {
     pub devId: CUdevice,
@@ -90,6 +94,7 @@ zeroed_default!(CUpti_ActivityPcie_id);
 
 /// The type of `attr` in `CUpti_ActivityPcie`.
 #[repr(C)]
+#[cfg_attr(windows, repr(packed))]
 #[derive(Clone, Copy)]
 pub union CUpti_ActivityPcie_attr {
     pub gpuAttr: CUpti_ActivityPcieGpuAttr,

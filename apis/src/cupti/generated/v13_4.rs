@@ -3,7 +3,64 @@
 use super::*;
 
 /// CUDA 13.4 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct CUpti_ActivityConfig {
+    pub structSize: usize,
+    pub fieldSelection: CUpti_ActivityFieldSelection,
+    pub pKindOptions: *mut c_void,
+}
+zeroed_default!(CUpti_ActivityConfig, structSize = CUpti_ActivityConfig_STRUCT_SIZE);
+
+/// CUDA 13.4 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
 pub const CUpti_ActivityConfig_STRUCT_SIZE: usize = 40;
 
 /// CUDA 13.4 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct CUpti_RangeProfiler_Enable_Params {
+    pub structSize: usize,
+    pub pPriv: *mut c_void,
+    pub ctx: CUcontext,
+    pub pRangeProfilerObject: *mut CUpti_RangeProfiler_Object,
+    pub cacheControlMode: CUpti_CacheControl_Mode,
+}
+zeroed_default!(
+    CUpti_RangeProfiler_Enable_Params,
+    structSize = CUpti_RangeProfiler_Enable_Params_STRUCT_SIZE
+);
+
+/// CUDA 13.4 or later. [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
 pub const CUpti_RangeProfiler_Enable_Params_STRUCT_SIZE: usize = 36;
+
+#[cuda_api(lib = "cupti", status = CUptiResult)]
+unsafe extern "C" {
+    /// [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
+    #[cuda_api(min_version = "13.4", gate = strict)]
+    pub fn cuptiActivityEnable_v2(
+        subscriber: CUpti_SubscriberHandle,
+        kind: CUpti_ActivityKind,
+        pActivityConfig: *mut CUpti_ActivityConfig,
+    ) -> CUptiResult;
+
+    /// [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
+    #[cuda_api(min_version = "13.4", gate = strict)]
+    pub fn cuptiActivityDisable_v2(
+        subscriber: CUpti_SubscriberHandle,
+        kind: CUpti_ActivityKind,
+        pActivityConfig: *mut CUpti_ActivityConfig,
+    ) -> CUptiResult;
+
+    /// [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
+    #[cuda_api(min_version = "13.4", gate = strict)]
+    pub fn cuptiActivityEnableAndDump_v2(
+        subscriber: CUpti_SubscriberHandle,
+        kind: CUpti_ActivityKind,
+        activityConfig: *mut CUpti_ActivityConfig,
+    ) -> CUptiResult;
+
+    /// [NVIDIA reference](https://docs.nvidia.com/cupti/api/modules.html)
+    #[cuda_api(min_version = "13.4", gate = strict)]
+    pub fn cuptiRangeProfilerEnable(pParams: *mut CUpti_RangeProfiler_Enable_Params)
+    -> CUptiResult;
+}

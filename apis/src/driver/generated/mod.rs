@@ -17,9 +17,10 @@ use core::ffi::{c_char, c_int, c_longlong, c_uchar, c_uint, c_ulonglong, c_ushor
 use ::cuda_api::{Function as _, c_enum, cuda_api};
 
 pub use crate::shared::{
-    CUarray_st, CUctx_st, CUdevResourceDesc_st, CUevent_st, CUfunc_st, CUgraph_st,
-    CUgraphDeviceUpdatableNode_st, CUgraphExec_st, CUgraphNode_st, CUkern_st, CUlib_st,
-    CUlogsCallbackEntry_st, CUmemPoolHandle_st, CUstream_st, CUuserObject_st, CUuuid,
+    CUarray, CUarray_st, CUcontext, CUctx_st, CUdevResourceDesc_st, CUdevice, CUdevice_v1, CUevent,
+    CUevent_st, CUfunc_st, CUgraph_st, CUgraphDeviceUpdatableNode_st, CUgraphExec_st,
+    CUgraphNode_st, CUkern_st, CUlib_st, CUlogsCallbackEntry_st, CUmemPoolHandle_st, CUstream,
+    CUstream_st, CUuserObject_st, CUuuid,
 };
 
 /// Implements `Default` as zeroes, but for the fields listed.

@@ -9,15 +9,6 @@ pub type CUdeviceptr_v2 = c_ulonglong;
 pub type CUdeviceptr = CUdeviceptr_v2;
 
 /// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__TYPES.html)
-pub type CUdevice_v1 = c_int;
-
-/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__TYPES.html)
-pub type CUdevice = CUdevice_v1;
-
-/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__TYPES.html)
-pub type CUcontext = *mut CUctx_st;
-
-/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__TYPES.html)
 #[repr(C)]
 pub struct CUmod_st {
     _opaque: [u8; 0],
@@ -34,9 +25,6 @@ pub type CUlibrary = *mut CUlib_st;
 
 /// CUDA 12.0 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__TYPES.html)
 pub type CUkernel = *mut CUkern_st;
-
-/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__TYPES.html)
-pub type CUarray = *mut CUarray_st;
 
 /// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__TYPES.html)
 #[repr(C)]
@@ -64,12 +52,6 @@ pub struct CUsurfref_st {
 
 /// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__TYPES.html)
 pub type CUsurfref = *mut CUsurfref_st;
-
-/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__TYPES.html)
-pub type CUevent = *mut CUevent_st;
-
-/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__TYPES.html)
-pub type CUstream = *mut CUstream_st;
 
 /// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__TYPES.html)
 #[repr(C)]

@@ -11,7 +11,7 @@ pub struct ncclComm {
 /// NCCL 2.16 or later. [NVIDIA reference](https://docs.nvidia.com/deeplearning/nccl/user-guide/docs/api.html)
 pub type ncclComm_t = *mut ncclComm;
 
-/// NCCL 2.28 or later. [NVIDIA reference](https://docs.nvidia.com/deeplearning/nccl/user-guide/docs/api.html)
+/// NCCL 2.27 or later. [NVIDIA reference](https://docs.nvidia.com/deeplearning/nccl/user-guide/docs/api.html)
 #[repr(C)]
 pub struct ncclWindow_vidmem {
     _opaque: [u8; 0],
@@ -289,7 +289,6 @@ c_enum! {
         ncclFloat = 7,
         ncclFloat64 = 8,
         ncclDouble = 8,
-        /// NCCL 2.24 or later.
         ncclBfloat16 = 9,
         /// NCCL 2.24 or later.
         ncclFloat8e4m3 = 10,

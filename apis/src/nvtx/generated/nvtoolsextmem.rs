@@ -9,18 +9,6 @@ pub const NVTX_EXT_MODULEID_MEM: c_uint = 1;
 pub const NVTX_EXT_COMPATID_MEM: c_uint = 0x102;
 
 /// CUDA 13.0 or later. [NVIDIA reference](https://nvidia.github.io/NVTX/doxygen/)
-pub const NVTX_MEM_HEAP_HANDLE_NO_TOOL: nvtxMemHeapHandle_t =
-    core::ptr::without_provenance_mut(0xffffffffffffffff);
-
-/// CUDA 13.0 or later. [NVIDIA reference](https://nvidia.github.io/NVTX/doxygen/)
-pub const NVTX_MEM_REGION_HANDLE_NO_TOOL: nvtxMemRegionHandle_t =
-    core::ptr::without_provenance_mut(0xffffffffffffffff);
-
-/// CUDA 13.0 or later. [NVIDIA reference](https://nvidia.github.io/NVTX/doxygen/)
-pub const NVTX_MEM_PERMISSIONS_HANDLE_NO_TOOL: nvtxMemPermissionsHandle_t =
-    core::ptr::without_provenance_mut(0xffffffffffffffff);
-
-/// CUDA 13.0 or later. [NVIDIA reference](https://nvidia.github.io/NVTX/doxygen/)
 pub const NVTX_MEM_HEAP_USAGE_UNKNOWN: c_uint = 0;
 
 /// CUDA 13.0 or later. [NVIDIA reference](https://nvidia.github.io/NVTX/doxygen/)

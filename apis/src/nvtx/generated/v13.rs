@@ -4,9 +4,3 @@ use super::*;
 
 /// CUDA 13.0 to 13.4. [NVIDIA reference](https://nvidia.github.io/NVTX/doxygen/)
 pub const NVTX_PAYLOAD_ENTRY_FLAG_IS_ARRAY: c_uint = 0x30;
-
-/// CUDA 13.0 to 13.4. [NVIDIA reference](https://nvidia.github.io/NVTX/doxygen/)
-pub const NVTX_COUNTER_BATCH_FLAG_BEGINTIME_INTERVAL_PAIR: c_int = -2147483648;
-
-/// CUDA 13.0 to 13.4. [NVIDIA reference](https://nvidia.github.io/NVTX/doxygen/)
-pub const NVTX_COUNTER_BATCH_FLAG_ENDTIME_INTERVAL_PAIR: c_uint = 0;

@@ -4,9 +4,3 @@ use super::*;
 
 /// CUDA 13.5 or later. [NVIDIA reference](https://nvidia.github.io/NVTX/doxygen/)
 pub const NVTX_PAYLOAD_ENTRY_FLAG_IS_ARRAY: c_uint = 0x70;
-
-/// CUDA 13.5 or later. [NVIDIA reference](https://nvidia.github.io/NVTX/doxygen/)
-pub const NVTX_COUNTER_BATCH_FLAG_BEGINTIME_INTERVAL_PAIR: c_ulonglong = 0x100000000;
-
-/// CUDA 13.5 or later. [NVIDIA reference](https://nvidia.github.io/NVTX/doxygen/)
-pub const NVTX_COUNTER_BATCH_FLAG_ENDTIME_INTERVAL_PAIR: c_ulonglong = 0x200000000;

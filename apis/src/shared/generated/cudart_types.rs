@@ -9,6 +9,9 @@ pub struct cudaArray {
 }
 
 /// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/)
+pub type cudaArray_t = *mut cudaArray;
+
+/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/)
 pub type cudaStream_t = *mut CUstream_st;
 
 /// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/)

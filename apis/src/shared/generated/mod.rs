@@ -4,7 +4,7 @@
 #![allow(non_camel_case_types, non_snake_case, non_upper_case_globals, missing_docs)]
 #![allow(dead_code, unreachable_pub, unused_imports, clippy::all, clippy::pedantic)]
 
-use core::ffi::c_char;
+use core::ffi::{c_char, c_int};
 
 use ::cuda_api::c_enum;
 

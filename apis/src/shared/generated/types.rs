@@ -3,10 +3,19 @@
 use super::*;
 
 /// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/)
+pub type CUdevice_v1 = c_int;
+
+/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/)
+pub type CUdevice = CUdevice_v1;
+
+/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/)
 #[repr(C)]
 pub struct CUctx_st {
     _opaque: [u8; 0],
 }
+
+/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/)
+pub type CUcontext = *mut CUctx_st;
 
 /// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/)
 #[repr(C)]
@@ -33,16 +42,25 @@ pub struct CUarray_st {
 }
 
 /// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/)
+pub type CUarray = *mut CUarray_st;
+
+/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/)
 #[repr(C)]
 pub struct CUevent_st {
     _opaque: [u8; 0],
 }
 
 /// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/)
+pub type CUevent = *mut CUevent_st;
+
+/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/)
 #[repr(C)]
 pub struct CUstream_st {
     _opaque: [u8; 0],
 }
+
+/// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/)
+pub type CUstream = *mut CUstream_st;
 
 /// CUDA 11.8 or later. [NVIDIA reference](https://docs.nvidia.com/cuda/)
 #[repr(C)]

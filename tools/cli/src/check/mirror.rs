@@ -75,5 +75,8 @@ fn define(record: &Record) -> String {
         format!("cuda_api::id<{ty}> field_{index}{}; ", packing.unwrap_or_default())
     });
     let align = record.align.unwrap_or(1);
-    format!("{keyword} __attribute__((aligned({align}))) type {{ {}}};", fields.collect::<String>())
+    // MinGW passes over `packed` on some fields unless their record has it too.
+    let packed = if record.packed.is_some() { "packed, " } else { "" };
+    let fields: String = fields.collect();
+    format!("{keyword} __attribute__(({packed}aligned({align}))) type {{ {fields}}};")
 }

@@ -170,6 +170,14 @@ impl<'a> Abi<'a> {
         if old.union != new.union || (size == Size::Fixed && old.size != new.size) {
             return false;
         }
+        // A library may insist on its own stamp, even where the layout would do.
+        let stamp = |record: &Record| match record.stamp.as_ref()?.def(self.snapshots)? {
+            Def::Constant(constant) => Some(&constant.value),
+            _ => None,
+        };
+        if stamp(old).zip(stamp(new)).is_some_and(|(old, new)| old != new) {
+            return false;
+        }
         // A field in what was padding would break struct literals, which leave it uninitialised.
         let is_frozen = new.fields.iter().any(|field| field.since > self.baseline);
         let is_exhaustive = old.live().count() == old.fields.len();

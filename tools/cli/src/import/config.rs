@@ -123,6 +123,8 @@ pub(super) struct Record {
     #[serde(default)]
     pub opaque: bool,
     #[serde(default)]
+    pub windows_packed: bool,
+    #[serde(default)]
     pub public: Names,
     #[serde(default)]
     pub private: Names,

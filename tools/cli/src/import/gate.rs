@@ -87,6 +87,6 @@ fn has_grown(api: &Api, name: &str) -> bool {
     forms.windows(2).any(|pair| {
         major(pair[0].span.1) == major(pair[1].span.0)
             && matches!((&pair[0].def, &pair[1].def),
-                (Def::Record(old), Def::Record(new)) if old.size < new.size)
+                (Def::Record(old), Def::Record(new)) if old.size < new.size && new.stamp.is_none())
     })
 }

@@ -67,7 +67,12 @@ impl Renderer<'_> {
     fn attributes(&self, name: &str, record: &Record, layout: &Layout) -> Result<String> {
         let corrections = || self.api.config.record.iter().filter(|c| c.names.contains(name));
         let mut repr = format!("#[repr(C{})]", layout.repr);
-        if let Some(align) = corrections().find_map(|c| c.windows_align) {
+        let windows_align = corrections().find_map(|c| c.windows_align);
+        if let Some(align) = windows_align.filter(|&a| layout.repr.is_empty() && a == record.align)
+        {
+            // Elsewhere it has this alignment from a field that Windows packs.
+            repr += &format!("\n#[cfg_attr(windows, repr(align({align})))]");
+        } else if let Some(align) = windows_align {
             ensure!(
                 layout.repr.contains("align") && align != record.align && align.is_power_of_two(),
                 "stale correction: `windows_align` must replace an alignment that the header sets"
@@ -77,6 +82,11 @@ impl Renderer<'_> {
                  #[cfg_attr(not(windows), repr(align({})))]",
                 record.align
             );
+        }
+        // An anonymous type has no name until now, so a correction can only claim it here.
+        if self.api.config.record.iter().any(|c| c.windows_packed && c.names.claim(name)) {
+            ensure!(layout.repr.is_empty(), "`windows_packed` needs a struct of natural layout");
+            repr += "\n#[cfg_attr(windows, repr(packed))]";
         }
         let derives: String =
             corrections().flat_map(|c| &c.derive).map(|d| format!(", {d}")).collect();

@@ -1,5 +1,6 @@
 //! `cargo cuda-api check`, as a user runs it. `CXX` picks the compiler.
 
+mod dialects;
 mod mistakes;
 mod project;
 
