@@ -7,9 +7,10 @@
 set -u
 cd "$(dirname "$0")" || exit 1
 bundle=$PWD
-passed=0 failed=0
+passed=0 failed=0 skipped=0
 
 # check NAME COMMAND...
+# A command exits with 77 if an optional library is not installed.
 check() {
     local name=$1 output status
     shift
@@ -18,6 +19,9 @@ check() {
     if [ $status = 0 ]; then
         passed=$((passed + 1))
         echo "pass  $name"
+    elif [ $status = 77 ]; then
+        skipped=$((skipped + 1))
+        echo "SKIP  $name"
     else
         failed=$((failed + 1))
         echo "FAIL  $name (exit status $status)"
@@ -28,6 +32,7 @@ check() {
 # Older cuFile refuses every file on a machine without udev's data, so a newer one comes along.
 export CUDA_API_LIB_CUFILE=${CUDA_API_LIB_CUFILE:-$bundle/lib/libcufile.so.0}
 export CUFILE_LOGFILE_PATH=${CUFILE_LOGFILE_PATH:-/dev/null}
+export NCCL_SOCKET_IFNAME=${NCCL_SOCKET_IFNAME:-lo}
 [ -e /proc/modules ] || export LD_PRELOAD=$bundle/lib/proc_modules.so
 
 sample=$(mktemp -p /dev/shm) || exit 1
@@ -54,6 +59,7 @@ tests)
             bin/gpu --ignored --nocapture --quiet device_properties
     done
     examples
+    check "example all_reduce" env RANK=0 WORLD_SIZE=1 bin/all_reduce
     check "example monitor" bin/monitor
     ;;
 python) check "the Python extension" "${PYTHON:-python3}" -B -u python/gpu.py ;;
@@ -65,5 +71,5 @@ sanitize) examples compute-sanitizer --leak-check full --error-exitcode 1 ;;
     ;;
 esac
 
-echo "$passed passed, $failed failed"
+echo "$passed passed, $failed failed, $skipped skipped"
 [ $failed = 0 ]

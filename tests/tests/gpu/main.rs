@@ -10,6 +10,8 @@ mod cufile;
 mod dlpack;
 mod driver;
 mod gates;
+#[cfg(feature = "math")]
+mod math;
 mod nvml;
 
 use cuda_api::DeviceCode;

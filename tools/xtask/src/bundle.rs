@@ -53,7 +53,7 @@ fn executables() -> Result<Vec<(String, PathBuf)>> {
             .args(["build", "--release", "--message-format=json-render-diagnostics"])
             .args(["--package", "cuda-api-examples", "--bins"])
             .args(["--package", "cuda-api-tests", "--test", "gpu", "--bench", "gpu_speed"])
-            .args(["--features", "cuda-api-tests/peer"]),
+            .args(["--features", "cuda-api-tests/peer,cuda-api-tests/math"]),
     )?;
     let executable = |line: &str| {
         let message: serde_json::Value = serde_json::from_str(line).ok()?;
