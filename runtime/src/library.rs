@@ -33,6 +33,8 @@ pub struct Library {
     title: &'static str,
     files: &'static [LibraryFile],
     pub(crate) companions: &'static [LibraryFile],
+    /// Files beside it, without which even asking for its version ends the process.
+    pub(crate) essentials: &'static [LibraryFile],
     pub(crate) identity: &'static [&'static str],
     pub(crate) version: fn(&Exports) -> Option<InstalledVersion>,
     pub(crate) examined_major: Option<u32>,
@@ -74,6 +76,7 @@ impl Library {
             title: name,
             files,
             companions: &[],
+            essentials: &[],
             identity: &[],
             version: |_| None,
             examined_major: None,
@@ -157,6 +160,12 @@ impl Library {
     #[must_use]
     pub const unsafe fn with_companions(mut self, files: &'static [LibraryFile]) -> Self {
         self.companions = files;
+        self
+    }
+
+    /// Names files that must load, from beside the library, before it is called.
+    pub(crate) const fn with_essentials(mut self, files: &'static [LibraryFile]) -> Self {
+        self.essentials = files;
         self
     }
 

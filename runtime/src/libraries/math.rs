@@ -242,9 +242,8 @@ pub static CUSOLVERMG: Library = unsafe { Library::new("cusolvermg", CUSOLVERMG_
     .with_packages("nvidia-cusolver-cu12", "nvidia-cusolver")
     .with_driver();
 
-/// The main file only forwards calls to these, which must be of its own release.
+/// The main file only forwards calls to these and to the graph library. All must be of its release.
 const CUDNN_PARTS: &[LibraryFile] = &[
-    LibraryFile::linux("libcudnn_graph.so.9"),
     LibraryFile::linux("libcudnn_ops.so.9"),
     LibraryFile::linux("libcudnn_cnn.so.9"),
     LibraryFile::linux("libcudnn_adv.so.9"),
@@ -253,7 +252,6 @@ const CUDNN_PARTS: &[LibraryFile] = &[
     LibraryFile::linux("libcudnn_engines_runtime_compiled.so.9"),
     LibraryFile::linux("libcudnn_engines_tensor_ir.so.9"),
     LibraryFile::linux("libcudnn_ext.so.9"),
-    LibraryFile::windows("cudnn_graph64_9.dll"),
     LibraryFile::windows("cudnn_ops64_9.dll"),
     LibraryFile::windows("cudnn_cnn64_9.dll"),
     LibraryFile::windows("cudnn_adv64_9.dll"),
@@ -273,6 +271,10 @@ pub static CUDNN: Library = unsafe {
     )
     .with_companions(CUDNN_PARTS)
 }
+.with_essentials(&[
+    LibraryFile::linux("libcudnn_graph.so.9"),
+    LibraryFile::windows("cudnn_graph64_9.dll"),
+])
 .with_title("cuDNN")
 .with_identity(&["cudnnGetVersion"])
 .with_version(|exports| own_version(exports, "cudnnGetVersion", "cudnnGetCudartVersion"))

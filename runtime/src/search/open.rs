@@ -45,6 +45,7 @@ pub(super) fn open(
         Some(_) => Handle::reopen(path).map(Exports).map_err(Rejection::WouldNotLoad)?,
         None => support.load(path, &summary)?,
     };
+    support.load_essentials(library, path)?;
     let version = identify(library, &exports, named)?;
     check_pin(version.cuda, settings)?;
     check_examined(library, version.gated(), settings)?;

@@ -64,6 +64,20 @@ impl<'a> Support<'a> {
         })
     }
 
+    /// Loads the files that `library`, at `path`, would abort without.
+    pub(super) fn load_essentials(
+        &mut self,
+        library: &Library,
+        path: &Path,
+    ) -> Result<(), Rejection> {
+        for file in library.essentials.iter().filter(|file| file.os == Os::HOST) {
+            let missing = || Rejection::WouldNotLoad(format!("{} is not beside it", file.name));
+            let sibling = sibling(file.name, None, path).ok_or_else(missing)?;
+            self.supply(file.name, None, sibling)?;
+        }
+        Ok(())
+    }
+
     /// Sees to it that `library`, at `path`, gets its own copies of the files that it opens by name.
     pub(super) fn load_companions(
         &mut self,

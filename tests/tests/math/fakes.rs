@@ -61,16 +61,27 @@ fn cudnn_gets_its_own_parts_and_not_those_on_the_loaders_path() {
     let main = r#"#include <dlfcn.h>
         unsigned long cudnnGetVersion(void) { return 90700; }
         int cudnnCreate(void *handle) {
-            return *(int *)dlsym(dlopen("libcudnn_graph.so.9", RTLD_NOW), "status");
+            return *(int *)dlsym(dlopen("libcudnn_ops.so.9", RTLD_NOW), "status");
         }"#;
-    let case = Case::new().fake("libcudnn_graph.so.9", "int status = 1002;").prepare(|root| {
+    let case = Case::new().fake("libcudnn_ops.so.9", "int status = 1002;").prepare(|root| {
         root.fake("own/libcudnn.so.9", main);
-        root.fake("own/libcudnn_graph.so.9", "int status = 0;");
+        root.fake("own/libcudnn_graph.so.9", "int graph;");
+        root.fake("own/libcudnn_ops.so.9", "int status = 0;");
     });
     case.path("CUDA_API_PATH", "own").run(|_| {
         // SAFETY: the fake ignores its argument.
         unsafe { cudnn::cudnnCreate(null_mut()) }.unwrap();
         assert_eq!(CUDNN.load().unwrap().version().gated().to_string(), "9.7");
+    });
+}
+
+/// The real one does abort there.
+#[test]
+fn cudnn_without_its_graph_library_is_not_asked_for_its_version() {
+    let source = "void cudnnGetVersion(void) { __builtin_abort(); }";
+    Case::new().fake("libcudnn.so.9", source).run(|_| {
+        let error = CUDNN.load().unwrap_err().to_string();
+        assert!(error.contains("libcudnn_graph.so.9 is not beside it"), "{error}");
     });
 }
 
