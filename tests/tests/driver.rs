@@ -55,8 +55,11 @@ fn buffers_check_their_bounds() {
             ErrorKind::InvalidArgument
         );
         assert_eq!(DeviceBuffer::<u32>::zeroed(context, 1 << 40).unwrap_err().code(), Some(2));
-        assert_eq!(DeviceBuffer::<u32>::from_slice(context, &[]).unwrap().to_vec().unwrap(), []);
-        assert_eq!(*PinnedBuffer::<u32>::zeroed(context, 0).unwrap(), []);
+        assert_eq!(
+            DeviceBuffer::<u32>::from_slice(context, &[]).unwrap().to_vec().unwrap(),
+            [0_u32; 0]
+        );
+        assert_eq!(*PinnedBuffer::<u32>::zeroed(context, 0).unwrap(), [0_u32; 0]);
         assert_eq!(*PinnedBuffer::<u32>::zeroed(context, 2).unwrap(), [0, 0]);
     });
 }

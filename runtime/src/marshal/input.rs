@@ -52,9 +52,11 @@ pub fn non_null<P: Pointer>(symbol: &Symbol, name: &str, pointer: P) -> Result<(
 pub fn length<L: TryFrom<usize>>(symbol: &Symbol, name: &str, lengths: &[usize]) -> Result<L> {
     let length = lengths.first().copied().unwrap_or(0);
     if let Some(other) = lengths.iter().find(|other| **other != length) {
-        let problem =
-            format_args!("counts lists that must be equally long, not {length} and {other}");
-        return Err(invalid(symbol, name, problem));
+        return Err(invalid(
+            symbol,
+            name,
+            format_args!("counts lists that must be equally long, not {length} and {other}"),
+        ));
     }
     L::try_from(length).map_err(|_| {
         invalid(

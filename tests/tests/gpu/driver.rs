@@ -67,7 +67,7 @@ fn memory_makes_a_round_trip() {
         .unwrap()
         .wait()
         .unwrap();
-    assert_eq!(empty.to_vec().unwrap(), []);
+    assert_eq!(empty.to_vec().unwrap(), [0_u32; 0]);
 }
 
 #[test]
