@@ -33,6 +33,8 @@ pages! {
     errors "docs/errors.md"
     finding_libraries "docs/finding-libraries.md"
     import "docs/import.md"
+    #[cfg(feature = "math")]
+    libraries "docs/libraries.md"
     own_library "docs/own-library.md"
     performance "docs/performance.md"
     pins "docs/pins.md"
