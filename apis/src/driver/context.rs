@@ -6,7 +6,7 @@ use super::{
     CUcontext, CUdevice, CUresult, Device, cuCtxSetCurrent, cuCtxSynchronize,
     cuDevicePrimaryCtxRelease_v2, ffi,
 };
-use crate::Result;
+use crate::{Error, Result};
 
 /// A GPU's address space, in which all other objects live. Each of them keeps it alive.
 ///
@@ -67,14 +67,20 @@ impl Context {
     /// ignores the current one or refuses before it does anything, so the usual case needs no check.
     #[inline]
     pub(super) fn try_run<T>(&self, call: impl Fn() -> Result<T>) -> Result<T> {
-        call().or_else(|error| match error.status() {
+        call().or_else(|error| self.run_again(error, call))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn run_again<T>(&self, error: Error, call: impl FnOnce() -> Result<T>) -> Result<T> {
+        match error.status() {
             Some(
                 CUresult::CUDA_ERROR_INVALID_CONTEXT
                 | CUresult::CUDA_ERROR_INVALID_HANDLE
                 | CUresult::CUDA_ERROR_CONTEXT_IS_DESTROYED,
             ) => self.run(call),
             _ => Err(error),
-        })
+        }
     }
 
     /// Its GPU.

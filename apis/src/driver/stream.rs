@@ -70,9 +70,9 @@ impl Stream {
         let raw = self.as_raw();
         // The default streams' handles are small numbers that mean "of the current context".
         if raw <= CU_STREAM_PER_THREAD {
-            self.context().run(|| call(raw))
+            self.context().run(move || call(raw))
         } else {
-            self.context().try_run(|| call(raw))
+            self.context().try_run(move || call(raw))
         }
     }
 
