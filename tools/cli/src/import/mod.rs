@@ -82,6 +82,10 @@ impl Import {
         let (check, json) = (self.check, self.json);
         let config = self.into_config()?;
         let output = config.output.as_ref().context("name the output directory, with --output")?;
+        if output.extension().is_some_and(|extension| extension == "rs") {
+            let directory = output.with_extension("");
+            bail!("the output is a directory of modules: name it {}", directory.display());
+        }
         let mut lock = open_lock(&config)?;
 
         let mut snapshots = parse::snapshots(&config)?;

@@ -31,6 +31,7 @@ fn a_missing_libclang_is_named() {
 fn bad_options_are_refused() {
     let project = acme("", "");
     project.refuses("acme.h", "name the output directory");
+    project.refuses("acme.h -o src/acme.rs", "a directory of modules: name it src/acme");
     project.refuses("acme.h -o out --lib acme", "`acme` is not a built-in library");
     project.refuses("acme.h -o out --release 1.x=.", "`1.x` is not a release number");
     project.refuses("acme.h -o out --release 1=. --release 1.0=.", "release 1.0 is given twice");
