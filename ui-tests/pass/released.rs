@@ -45,6 +45,6 @@ fn main() {
     let _: fn() -> Result<(Option<String>, String, Vec<f32>, Vec<u64>)> = outputs;
     let _: Result<unsafe extern "C" fn() -> S> = <keys as cuda_api::Function>::resolve().map(|keys| keys.pointer);
 
-    let names = "driver cudart nvrtc nvml cufile nvjitlink nvvm nvfatbin cublas cublaslt curand cufft cusparse cusolver cudnn nccl cupti nvtx cutensor";
+    let names = "driver cudart nvrtc nvml cufile nvjitlink nvvm nvfatbin cublas cublaslt curand cufft cusparse cusolver cusolvermg cudnn nccl cupti nvtx cutensor";
     assert!(names.split(' ').all(|name| libraries::by_name(name).is_some()));
 }
