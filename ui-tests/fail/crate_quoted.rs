@@ -1,0 +1,6 @@
+use cuda_api::{cuda_api, driver::CUresult};
+
+#[cuda_api(lib = "driver", status = CUresult, crate = "cuda_api")]
+unsafe extern "C" fn f() -> CUresult;
+
+fn main() {}
