@@ -38,6 +38,7 @@ impl DeviceCode {
     ///
     /// # Errors
     /// If the text holds a NUL, or does not begin as PTX does, with a directive or a comment.
+    #[inline]
     pub fn from_ptx(text: &str) -> Result<Self> {
         let text = text.trim_start_matches('\u{feff}').trim_end_matches('\0');
         // The libraries go by the first bytes, and would take some text for a binary.
@@ -53,10 +54,12 @@ impl DeviceCode {
     ///
     /// # Safety
     /// `bytes` must be complete and well-formed code of that kind.
+    #[inline]
     pub unsafe fn from_bytes(kind: CodeKind, bytes: &[u8]) -> Self {
         Self::copy(kind, bytes)
     }
 
+    #[inline]
     fn copy(kind: CodeKind, bytes: &[u8]) -> Self {
         let bytes = bytes.strip_suffix(&[0]).filter(|_| kind == CodeKind::Ptx).unwrap_or(bytes);
         let mut words = vec![0_u64; bytes.len() / 8 + 1].into_boxed_slice();
@@ -68,6 +71,7 @@ impl DeviceCode {
     /// Wraps what a compiler returned. It gives nothing when its options asked for another form,
     /// and `advice` then says which option is needed.
     #[cfg(any(feature = "nvrtc", feature = "nvjitlink", feature = "nvvm", feature = "nvfatbin"))]
+    #[inline]
     pub(crate) fn compiled(kind: CodeKind, bytes: &[u8], advice: &str) -> Result<Self> {
         match bytes {
             [] | [0] => {
@@ -78,20 +82,24 @@ impl DeviceCode {
     }
 
     /// Its form.
+    #[inline]
     pub fn kind(&self) -> CodeKind {
         self.kind
     }
 
     /// Its bytes. A NUL follows them in memory, so their address also serves as a C string.
+    #[inline]
     pub fn as_bytes(&self) -> &[u8] {
         &self.with_nul()[..self.len]
     }
 
     /// Its text, if it is PTX in UTF-8.
+    #[inline]
     pub fn as_ptx(&self) -> Option<&str> {
         (self.kind == CodeKind::Ptx).then(|| str::from_utf8(self.as_bytes()).ok())?
     }
 
+    #[inline]
     fn with_nul(&self) -> &[u8] {
         // SAFETY: `words` is initialised, and has at least one byte more than `len`.
         unsafe { slice::from_raw_parts(self.words.as_ptr().cast(), self.len + 1) }
@@ -99,12 +107,14 @@ impl DeviceCode {
 
     /// The bytes as the libraries count them: the length of text includes its NUL.
     #[cfg(any(feature = "driver", feature = "nvjitlink", feature = "nvfatbin"))]
+    #[inline]
     pub(crate) fn as_input(&self) -> &[u8] {
         if self.kind == CodeKind::Ptx { self.with_nul() } else { self.as_bytes() }
     }
 }
 
 impl PartialEq for DeviceCode {
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
         (self.kind, self.as_bytes()) == (other.kind, other.as_bytes())
     }
@@ -113,6 +123,7 @@ impl PartialEq for DeviceCode {
 impl Eq for DeviceCode {}
 
 impl fmt::Debug for DeviceCode {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "DeviceCode({:?}, {} bytes)", self.kind, self.len)
     }

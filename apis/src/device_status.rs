@@ -13,6 +13,7 @@ const COMPAT_NOT_SUPPORTED_ON_DEVICE: u32 = 804;
 /// Faults of a kernel or a device, after which no context of the process works again.
 const STICKY: [u32; 13] = [226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911];
 
+#[inline]
 pub(crate) fn classify(code: u32, failure: Failure) -> Failure {
     let is_missing = matches!(
         code,

@@ -10,22 +10,26 @@ macro_rules! owns_handle {
             ///
             /// # Safety
             /// `raw` must be live, and nothing else may use or destroy it.
+            #[inline]
             pub unsafe fn from_raw(raw: $raw) -> Self {
                 Self { raw }
             }
 
             /// The handle, for the C API.
+            #[inline]
             pub fn as_raw(&self) -> $raw {
                 self.raw
             }
 
             /// Gives up the handle without destroying it.
+            #[inline]
             pub fn into_raw(self) -> $raw {
                 std::mem::ManuallyDrop::new(self).raw
             }
         }
 
         impl Drop for $name {
+            #[inline]
             fn drop(&mut self) {
                 // SAFETY: this owns the handle, and does not use it again.
                 unsafe { $destroy(&raw mut self.raw) }.ok();

@@ -30,9 +30,13 @@ macro_rules! c_enum {
     ) => {
         $(#[$attr])*
         #[repr(transparent)]
-        #[derive(Clone, Copy, PartialEq, Eq, Hash, Default)]
+        #[derive(Clone, Copy, PartialEq, Hash, Default)]
         #[allow(non_camel_case_types)]
         $vis struct $name(pub $repr);
+
+        // Deriving this would compile an empty function for each of hundreds of types.
+        #[allow(deprecated)]
+        impl ::core::cmp::Eq for $name {}
 
         #[allow(non_upper_case_globals, missing_docs, dead_code, deprecated)]
         impl $name {
@@ -42,7 +46,7 @@ macro_rules! c_enum {
             #[inline]
             pub fn name(self) -> $crate::__private::Option<&'static $crate::__private::str> {
                 let names = ::core::concat!($(::core::stringify!($constant), " "),*);
-                $crate::__private::name_of::<$repr>(self.0, const { &[$($value),*] }, names)
+                $crate::__private::name_of::<$repr>(self.0, &[$($value),*], names)
             }
         }
 
@@ -124,6 +128,7 @@ macro_rules! impl_status {
                 (self.0 == 0).then_some(())
             }
 
+            #[inline]
             fn failure(self) -> $crate::Failure {
                 let describe: fn(Self, $crate::Failure) -> $crate::Failure = $describe;
                 let code = $crate::__private::Repr::code(self.0);

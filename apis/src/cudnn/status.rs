@@ -6,6 +6,7 @@ use crate::{Failure, impl_status};
 
 impl_status!(Status, describe = describe);
 
+#[inline]
 fn describe(status: Status, failure: Failure) -> Failure {
     // The thousands are a status's category.
     let is_unavailable = status.0 / 1000 * 1000 == Status::CUDNN_STATUS_NOT_SUPPORTED.0;

@@ -16,6 +16,7 @@ impl Status for CUfileError_t {
         (self.err == CUfileOpError::CU_FILE_SUCCESS).then_some(())
     }
 
+    #[inline]
     fn failure(self) -> Failure {
         let Self { err, cu_err } = self;
         let failure = Failure::new(self, (err.0 as i32).into(), err.name()).unavailable(matches!(
@@ -56,6 +57,7 @@ impl Status for IoSize {
         usize::try_from(self.0).ok()
     }
 
+    #[inline]
     fn failure(self) -> Failure {
         let code = match self.0 {
             -1 => io::Error::last_os_error().raw_os_error(),

@@ -5,6 +5,7 @@ use crate::{Failure, impl_status};
 
 impl_status!(Status, describe = describe);
 
+#[inline]
 fn describe(status: Status, failure: Failure) -> Failure {
     let is_unavailable = matches!(
         status,

@@ -138,6 +138,7 @@ impl<T: Pod> DeviceBuffer<T> {
 }
 
 #[cold]
+#[inline]
 fn out_of_bounds(offset: usize, count: usize, len: usize) -> Error {
     Error::invalid_argument(format_args!(
         "{count} elements at offset {offset} do not fit a buffer of {len}"

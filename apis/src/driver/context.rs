@@ -30,6 +30,7 @@ unsafe impl Sync for Inner {}
 
 impl Context {
     /// The device's primary context: the one that the CUDA runtime, PyTorch and cudarc use too.
+    #[inline]
     pub fn primary(device: Device) -> Result<Self> {
         let raw = ffi::cuDevicePrimaryCtxRetain(device.as_raw())?;
         Ok(Self(Arc::new(Inner { raw, retained: Some(device.as_raw()) })))
@@ -39,6 +40,7 @@ impl Context {
     ///
     /// # Safety
     /// `raw` must stay live for as long as the result, its clones and the objects made in it.
+    #[inline]
     pub unsafe fn borrow_raw(raw: CUcontext) -> Self {
         Self(Arc::new(Inner { raw, retained: None }))
     }
@@ -58,6 +60,7 @@ impl Context {
     }
 
     #[cold]
+    #[inline]
     fn replace(&self, previous: CUcontext) -> Result<Restore> {
         // SAFETY: `self` keeps the context live.
         unsafe { cuCtxSetCurrent(self.as_raw()) }.map(|()| Restore(previous))
@@ -84,18 +87,21 @@ impl Context {
     }
 
     /// Its GPU.
+    #[inline]
     pub fn device(&self) -> Result<Device> {
         // SAFETY: the context is current, and the handle comes from the driver.
         self.run(|| unsafe { ffi::cuCtxGetDevice().map(|raw| Device::from_raw(raw)) })
     }
 
     /// Waits for all work in the context.
+    #[inline]
     pub fn synchronize(&self) -> Result<()> {
         // SAFETY: the context is current.
         self.run(|| unsafe { cuCtxSynchronize() })
     }
 
     /// The bytes of device memory that are free.
+    #[inline]
     pub fn free_memory(&self) -> Result<usize> {
         // SAFETY: the context is current.
         self.run(|| unsafe { ffi::cuMemGetInfo_v2() }).map(|(free, _total)| free)
@@ -103,6 +109,7 @@ impl Context {
 }
 
 impl PartialEq for Context {
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
         self.as_raw() == other.as_raw()
     }
@@ -111,6 +118,7 @@ impl PartialEq for Context {
 impl Eq for Context {}
 
 impl Drop for Inner {
+    #[inline]
     fn drop(&mut self) {
         if let Some(device) = self.retained {
             // SAFETY: this gives back the reference that `primary` took.
@@ -123,6 +131,7 @@ impl Drop for Inner {
 struct Restore(CUcontext);
 
 impl Drop for Restore {
+    #[inline]
     fn drop(&mut self) {
         if !self.0.is_null() {
             // SAFETY: the thread returns to the state in which it called us.

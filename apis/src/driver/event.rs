@@ -17,11 +17,13 @@ pub struct Event {
 
 impl Event {
     /// An event that keeps the time.
+    #[inline]
     pub fn new(context: &Context) -> Result<Self> {
         Self::with_flags(context, CUevent_flags::CU_EVENT_DEFAULT)
     }
 
     /// An event with flags. `CU_EVENT_DISABLE_TIMING` makes it cheaper.
+    #[inline]
     pub fn with_flags(context: &Context, flags: CUevent_flags) -> Result<Self> {
         // SAFETY: the context is current, and the new event is ours.
         context.run(|| unsafe { Ok(Self::from_raw(context, ffi::cuEventCreate(flags.0)?)) })
@@ -31,6 +33,7 @@ impl Event {
     ///
     /// # Safety
     /// `raw` must be live, belong to `context`, and be destroyed by nothing else.
+    #[inline]
     pub unsafe fn from_raw(context: &Context, raw: CUevent) -> Self {
         // SAFETY: the caller vouches for it.
         Self { owned: unsafe { Owned::new(context, raw, cuEventDestroy_v2) } }
@@ -46,6 +49,7 @@ impl Event {
     }
 
     /// Waits for the work before it.
+    #[inline]
     pub fn synchronize(&self) -> Result<()> {
         // SAFETY: the event is live.
         self.context().try_run(|| unsafe { cuEventSynchronize(self.as_raw()) })
@@ -55,6 +59,7 @@ impl Event {
     ///
     /// # Errors
     /// If either was not recorded, is not done, or keeps no time.
+    #[inline]
     pub fn elapsed_since(&self, start: &Self) -> Result<Duration> {
         // SAFETY: both events are live.
         let milliseconds = self

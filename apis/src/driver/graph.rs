@@ -51,6 +51,7 @@ impl Graph {
     ///
     /// # Safety
     /// `raw` must be live, belong to `context`, and be used and destroyed by nothing else.
+    #[inline]
     pub unsafe fn from_raw(context: &Context, raw: CUgraphExec) -> Self {
         // SAFETY: the caller vouches for it.
         Self { owned: unsafe { Owned::new(context, raw, cuGraphExecDestroy) } }
@@ -72,6 +73,7 @@ impl Graph {
 
 impl Stream {
     /// Fails with `reason` if what is queued now would go into a graph.
+    #[inline]
     pub(super) fn refuse_capture(&self, reason: &str) -> Result<()> {
         // SAFETY: the stream is live.
         match self.call(|stream| unsafe { ffi::cuStreamIsCapturing(stream) })? {
@@ -81,6 +83,7 @@ impl Stream {
     }
 }
 
+#[inline]
 fn end_capture(stream: &Stream) -> Result<Owned<CUgraph>> {
     // SAFETY: the stream is live, and the recording is ours.
     unsafe {
@@ -92,6 +95,7 @@ fn end_capture(stream: &Stream) -> Result<Owned<CUgraph>> {
 struct Abandon<'a>(&'a Stream);
 
 impl Drop for Abandon<'_> {
+    #[inline]
     fn drop(&mut self) {
         end_capture(self.0).ok();
     }

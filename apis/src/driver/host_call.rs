@@ -119,6 +119,7 @@ impl<F: FnOnce() -> Result<T> + Send, T: Send> Job for Queued<F, T> {
         job.fail(error);
     }
 })]
+#[inline]
 fn host_function(data: *mut c_void) -> Result<()> {
     let ticket = Ticket::from_user_data(data);
     QUEUED.get(ticket).map_or(Ok(()), |job| job.run())?;

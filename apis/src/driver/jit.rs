@@ -39,6 +39,7 @@ unsafe impl Send for Report {}
 unsafe impl Sync for Report {}
 
 impl Report {
+    #[inline]
     pub(super) fn new(is_verbose: bool) -> Self {
         let storage = NonNull::from(Box::leak(bytemuck::zeroed_box::<Storage>()));
         let number = ptr::without_provenance_mut;
@@ -58,25 +59,30 @@ impl Report {
         Self(storage)
     }
 
+    #[inline]
     pub(super) fn storage(&mut self) -> *mut Storage {
         self.0.as_ptr()
     }
 
+    #[inline]
     fn log(&self, index: usize) -> String {
         // SAFETY: the driver is not writing, as this is not `&mut self`.
         let log = unsafe { &self.0.as_ref().logs[index] };
         CStr::from_bytes_until_nul(log).unwrap_or_default().to_string_lossy().into_owned()
     }
 
+    #[inline]
     pub(super) fn info(&self) -> String {
         self.log(0)
     }
 
+    #[inline]
     pub(super) fn errors(&self) -> String {
         self.log(1)
     }
 
     /// The driver writes milliseconds, as an `f32`, over the low bytes of the option's own slot.
+    #[inline]
     pub(super) fn wall_time(&self) -> Duration {
         // SAFETY: as in `log`.
         let slot = unsafe { self.0.as_ref().values[0] };
@@ -85,6 +91,7 @@ impl Report {
 }
 
 impl Drop for Report {
+    #[inline]
     fn drop(&mut self) {
         // SAFETY: it came from a `Box`, and whoever kept pointers to it is gone.
         drop(unsafe { Box::from_raw(self.0.as_ptr()) });

@@ -22,12 +22,14 @@ pub struct LaunchConfig {
 
 impl LaunchConfig {
     /// `grid` blocks of `block` threads.
+    #[inline]
     pub const fn new(grid: [u32; 3], block: [u32; 3]) -> Self {
         Self { grid, block, shared_memory: 0 }
     }
 
     /// At least one thread for each of `count` elements, along `x`. The kernel must ignore the
     /// threads past the end. A count that no grid can cover makes the launch fail.
+    #[inline]
     pub fn for_elements(count: usize) -> Self {
         const BLOCK: u32 = 256;
         let blocks = u32::try_from(count.div_ceil(BLOCK as usize)).unwrap_or(u32::MAX);
@@ -36,6 +38,7 @@ impl LaunchConfig {
 
     /// Gives each block `bytes` of dynamic shared memory.
     #[must_use]
+    #[inline]
     pub const fn with_shared_memory(self, bytes: u32) -> Self {
         Self { shared_memory: bytes, ..self }
     }

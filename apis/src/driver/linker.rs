@@ -31,6 +31,7 @@ pub struct Linked {
 
 impl Linker {
     /// A linker with no inputs.
+    #[inline]
     pub fn new(context: &Context) -> Result<Self> {
         let mut report = Report::new(true);
         let storage = report.storage();
@@ -54,6 +55,7 @@ impl Linker {
     /// # Safety
     /// `raw` must be live and not yet complete, belong to `context`, and be used and destroyed by
     /// nothing else. Its options must outlive the result.
+    #[inline]
     pub unsafe fn from_raw(context: &Context, raw: CUlinkState) -> Self {
         // SAFETY: the caller vouches for it.
         let owned = unsafe { Owned::new(context, raw, cuLinkDestroy) };
@@ -61,11 +63,13 @@ impl Linker {
     }
 
     /// The handle, for the C API. There is no `into_raw`, because the state points into `self`.
+    #[inline]
     pub fn as_raw(&self) -> CUlinkState {
         self.owned.raw
     }
 
     /// Adds an input that the log calls `name`.
+    #[inline]
     pub fn add(&mut self, code: &DeviceCode, name: &str) -> Result<()> {
         let kind = match code.kind() {
             CodeKind::Ptx => CUjitInputType::CU_JIT_INPUT_PTX,
@@ -95,6 +99,7 @@ impl Linker {
     }
 
     /// Links all inputs.
+    #[inline]
     pub fn link(mut self) -> Result<Linked> {
         // SAFETY: the state is live.
         let (cubin, size) = self.call(|state| unsafe { ffi::cuLinkComplete(state) })?;

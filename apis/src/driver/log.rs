@@ -53,6 +53,7 @@ impl LogListener {
     }
 
     /// The handle, for the C API.
+    #[inline]
     pub fn as_raw(&self) -> CUlogsCallbackHandle {
         self.raw
     }
@@ -61,6 +62,7 @@ impl LogListener {
     ///
     /// # Errors
     /// Its first error or [panic](crate::ErrorKind::Panic) since the last check.
+    #[inline]
     pub fn check(&self) -> Result<()> {
         LISTENING.get(self.ticket).map_or(Ok(()), |listener| listener.errors.take())
     }
@@ -68,6 +70,7 @@ impl LogListener {
 
 impl Drop for LogListener {
     /// If the callback stays registered, it finds its ticket withdrawn and does nothing.
+    #[inline]
     fn drop(&mut self) {
         if !IS_INSIDE.get() {
             // SAFETY: the handle is ours, and is not used again.
@@ -78,6 +81,7 @@ impl Drop for LogListener {
 }
 
 impl fmt::Debug for LogListener {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("LogListener").finish_non_exhaustive()
     }
@@ -87,12 +91,14 @@ impl fmt::Debug for LogListener {
 struct Inside;
 
 impl Inside {
+    #[inline]
     fn enter() -> Option<Self> {
         if IS_INSIDE.replace(true) { None } else { Some(Self) }
     }
 }
 
 impl Drop for Inside {
+    #[inline]
     fn drop(&mut self) {
         IS_INSIDE.set(false);
     }
@@ -104,6 +110,7 @@ impl Drop for Inside {
         listener.errors.put(error);
     }
 })]
+#[inline]
 unsafe fn log_listener(
     data: *mut c_void,
     level: CUlogLevel,

@@ -15,6 +15,7 @@ pub struct Module(Arc<Owned<CUmodule>>);
 impl Module {
     /// Loads a cubin or a fat binary, or compiles and loads PTX. On failure, the error carries the
     /// log of the driver's compiler.
+    #[inline]
     pub fn load(context: &Context, code: &DeviceCode) -> Result<Self> {
         if code.kind() == CodeKind::LtoIr {
             return Err(Error::invalid_argument(
@@ -40,23 +41,27 @@ impl Module {
     ///
     /// # Safety
     /// `raw` must be live, belong to `context`, and be unloaded by nothing else.
+    #[inline]
     pub unsafe fn from_raw(context: &Context, raw: CUmodule) -> Self {
         // SAFETY: the caller vouches for it.
         Self(Arc::new(unsafe { Owned::new(context, raw, cuModuleUnload) }))
     }
 
     /// The handle, for the C API.
+    #[inline]
     pub fn as_raw(&self) -> CUmodule {
         self.0.raw
     }
 
     /// The context that it lives in.
+    #[inline]
     pub fn context(&self) -> &Context {
         &self.0.context
     }
 
     /// The kernel that has this name in the compiled code. A C++ name is mangled there, unless it
     /// is `extern "C"`.
+    #[inline]
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
         // SAFETY: the module is live, and its context is current.
         let found = self.context().run(|| unsafe { ffi::cuModuleGetFunction(self.as_raw(), name) });
@@ -83,6 +88,7 @@ impl Kernel {
     ///
     /// # Safety
     /// `raw` must belong to `context`, and stay loaded for as long as the result and its clones.
+    #[inline]
     pub unsafe fn borrow_raw(context: &Context, raw: CUfunction) -> Self {
         // SAFETY: this stand-in only holds the context, and is never released or handed out.
         let module = unsafe { Owned::new(context, std::ptr::null_mut(), keep) };
@@ -96,6 +102,7 @@ impl Kernel {
     }
 
     /// The context that it lives in.
+    #[inline]
     pub fn context(&self) -> &Context {
         self.module.context()
     }

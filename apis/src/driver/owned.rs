@@ -63,6 +63,7 @@ macro_rules! raw_handle {
         }
 
         /// Gives up the handle without releasing it. It lasts only as long as its context does.
+        #[inline]
         pub fn into_raw(self) -> $raw {
             self.owned.into_raw()
         }

@@ -13,11 +13,13 @@ impl_status!(
     describe = |status, failure| classify(status, failure).text(explain(status))
 );
 
+#[inline]
 pub(crate) fn classify(status: CUresult, failure: Failure) -> Failure {
     device_status::classify(status.0, failure)
 }
 
 /// Bypasses the wrapper, whose own failure would need explaining in turn.
+#[inline]
 fn explain(status: CUresult) -> Option<String> {
     type Explain = unsafe extern "C" fn(CUresult, *mut *const c_char) -> CUresult;
     let exports = DRIVER.loaded()?.exports();

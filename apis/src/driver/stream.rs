@@ -25,12 +25,14 @@ pub struct Stream {
 impl Stream {
     /// A stream that keeps in order with the default stream, and so with a [`DeviceBuffer`]'s own
     /// methods.
+    #[inline]
     pub fn new(context: &Context) -> Result<Self> {
         Self::with_flags(context, CUstream_flags::CU_STREAM_DEFAULT, 0)
     }
 
     /// A stream with flags and a priority, where lower numbers go first. With
     /// `CU_STREAM_NON_BLOCKING`, it does not keep in order with the default stream.
+    #[inline]
     pub fn with_flags(context: &Context, flags: CUstream_flags, priority: i32) -> Result<Self> {
         // SAFETY: the context is current, and the new stream is ours.
         context.run(|| unsafe {
@@ -39,6 +41,7 @@ impl Stream {
     }
 
     /// The context's default stream, which CUDA calls the legacy stream.
+    #[inline]
     pub fn legacy(context: &Context) -> Self {
         // SAFETY: every context has it for life.
         unsafe { Self::borrow_raw(context, CU_STREAM_LEGACY) }
@@ -48,6 +51,7 @@ impl Stream {
     ///
     /// # Safety
     /// `raw` must be live, belong to `context`, and be destroyed by nothing else.
+    #[inline]
     pub unsafe fn from_raw(context: &Context, raw: CUstream) -> Self {
         // SAFETY: the caller vouches for it.
         Self { owned: unsafe { Owned::new(context, raw, cuStreamDestroy_v2) } }
@@ -57,6 +61,7 @@ impl Stream {
     ///
     /// # Safety
     /// `raw` must belong to `context`, and stay live for as long as the result.
+    #[inline]
     pub unsafe fn borrow_raw(context: &Context, raw: CUstream) -> Self {
         // SAFETY: the caller vouches for it, and it is never released.
         Self { owned: unsafe { Owned::new(context, raw, keep) } }

@@ -16,10 +16,12 @@ pub(super) struct Tickets<T: ?Sized>(Mutex<(usize, BTreeMap<usize, Arc<T>>)>);
 pub(super) struct Ticket(usize);
 
 impl Ticket {
+    #[inline]
     pub(super) fn from_user_data(data: *mut c_void) -> Self {
         Self(data.addr())
     }
 
+    #[inline]
     pub(super) fn as_user_data(self) -> *mut c_void {
         ptr::without_provenance_mut(self.0)
     }

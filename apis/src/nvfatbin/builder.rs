@@ -18,6 +18,7 @@ owns_handle!(Builder, nvFatbinHandle, nvFatbinDestroy);
 
 impl Builder {
     /// An empty fat binary with these options, such as `-compress=false`.
+    #[inline]
     pub fn new(options: &[&str]) -> Result<Self> {
         let mut raw = ptr::null_mut();
         let created = ffi::nvFatbinCreate(&mut raw, options);
@@ -29,6 +30,7 @@ impl Builder {
 
     /// Adds PTX, a cubin or LTO-IR. `architecture` is what it was compiled for, as in `"80"` or
     /// `"90a"`, and `name` is what tools will call it.
+    #[inline]
     pub fn add(&mut self, code: &DeviceCode, architecture: &str, name: &str) -> Result<()> {
         let bytes = code.as_input();
         // SAFETY: the handle is live, the code is well-formed, and the library copies it.
@@ -45,6 +47,7 @@ impl Builder {
     }
 
     /// The fat binary.
+    #[inline]
     pub fn build(self) -> Result<DeviceCode> {
         // SAFETY: the handle is live.
         let bytes = unsafe { ffi::nvFatbinGet(self.raw) }?;

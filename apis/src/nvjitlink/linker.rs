@@ -27,6 +27,7 @@ owns_handle!(Linker, nvJitLinkHandle, nvJitLinkDestroy);
 
 impl Linker {
     /// A linker with these options, of which `-arch=sm_NN` is required.
+    #[inline]
     pub fn new(options: &[&str]) -> Result<Self> {
         let mut raw = ptr::null_mut();
         match ffi::nvJitLinkCreate(&mut raw, options) {
@@ -39,6 +40,7 @@ impl Linker {
     /// Adds an input that the log calls `name`. If this fails, the link goes on without it.
     ///
     /// nvJitLink 12.0 crashes on malformed PTX, so there [`DeviceCode::from_ptx`] is refused.
+    #[inline]
     pub fn add(&mut self, code: &DeviceCode, name: &str) -> Result<()> {
         if !code.is_well_formed
             && NVJITLINK.load()?.version().cuda_release().contains(Version::new(12, 0))
@@ -59,17 +61,20 @@ impl Linker {
     }
 
     /// Links all inputs.
+    #[inline]
     pub fn link(self) -> Result<Linked> {
         // SAFETY: the handle is live, and has not been completed.
         unsafe { nvJitLinkComplete(self.raw) }.map_err(|error| self.explain(error))?;
         Ok(Linked { raw: self.into_raw() })
     }
 
+    #[inline]
     fn explain(&self, error: Error) -> Error {
         error.with_log(&error_log(self.raw))
     }
 }
 
+#[inline]
 fn error_log(raw: nvJitLinkHandle) -> String {
     // SAFETY: both callers own the handle, and no other thread can change the log's size.
     unsafe { ffi::nvJitLinkGetErrorLog(raw) }.unwrap_or_default()
@@ -85,6 +90,7 @@ owns_handle!(Linked, nvJitLinkHandle, nvJitLinkDestroy);
 
 impl Linked {
     /// The machine code.
+    #[inline]
     pub fn cubin(&self) -> Result<DeviceCode> {
         // SAFETY: the handle is live and complete.
         let bytes = unsafe { ffi::nvJitLinkGetLinkedCubin(self.raw) };
@@ -92,6 +98,7 @@ impl Linked {
     }
 
     /// The PTX, which needs the options `-lto` and `-ptx`.
+    #[inline]
     pub fn ptx(&self) -> Result<DeviceCode> {
         // SAFETY: the handle is live and complete.
         let bytes = unsafe { ffi::nvJitLinkGetLinkedPtx(self.raw) };
@@ -99,12 +106,14 @@ impl Linked {
     }
 
     /// The linker's warnings, and what `-verbose` or `-time` asked for.
+    #[inline]
     pub fn log(&self) -> Result<String> {
         // SAFETY: the handle is live and complete.
         unsafe { ffi::nvJitLinkGetInfoLog(self.raw) }
     }
 
     /// Some releases report a failed link only when its result is fetched.
+    #[inline]
     fn code(&self, kind: CodeKind, bytes: Result<Vec<u8>>, advice: &str) -> Result<DeviceCode> {
         bytes
             .and_then(|bytes| DeviceCode::compiled(kind, &bytes, advice))

@@ -59,6 +59,7 @@ pub struct Pci {
 }
 
 impl Pci {
+    #[inline]
     pub(super) fn new(raw: nvmlPciInfo_t) -> Self {
         let bytes = raw
             .busId
@@ -98,11 +99,13 @@ impl<'a> Device<'a> {
     ///
     /// # Safety
     /// `raw` must have come from NVML since it was last initialised from scratch.
+    #[inline]
     pub unsafe fn from_raw(_nvml: &'a Nvml, raw: nvmlDevice_t) -> Self {
         Self { raw, nvml: PhantomData }
     }
 
     /// The handle, for the C API.
+    #[inline]
     pub fn as_raw(self) -> nvmlDevice_t {
         self.raw
     }
@@ -114,26 +117,31 @@ impl<'a> Device<'a> {
     }
 
     /// Its index for [`Nvml::device`].
+    #[inline]
     pub fn index(self) -> Result<u32> {
         self.ask(ffi::nvmlDeviceGetIndex)
     }
 
     /// The product's name.
+    #[inline]
     pub fn name(self) -> Result<String> {
         self.ask(ffi::nvmlDeviceGetName)
     }
 
     /// Its UUID, which starts with `GPU-` or `MIG-`.
+    #[inline]
     pub fn uuid(self) -> Result<String> {
         self.ask(ffi::nvmlDeviceGetUUID)
     }
 
     /// Its place on the PCI bus.
+    #[inline]
     pub fn pci(self) -> Result<Pci> {
         self.ask(ffi::nvmlDeviceGetPciInfo_v3).map(Pci::new)
     }
 
     /// Its memory.
+    #[inline]
     pub fn memory(self) -> Result<Memory> {
         let newer = self.ask(ffi::nvmlDeviceGetMemoryInfo_v2);
         or_older(
@@ -151,12 +159,14 @@ impl<'a> Device<'a> {
     }
 
     /// How busy it is.
+    #[inline]
     pub fn utilization(self) -> Result<Utilization> {
         self.ask(ffi::nvmlDeviceGetUtilizationRates)
             .map(|raw| Utilization { gpu: raw.gpu, memory: raw.memory })
     }
 
     /// The temperature of the die.
+    #[inline]
     pub fn temperature_celsius(self) -> Result<u32> {
         // SAFETY: the handle is live.
         unsafe {
@@ -165,38 +175,45 @@ impl<'a> Device<'a> {
     }
 
     /// The speed that the fan is set to.
+    #[inline]
     pub fn fan_percent(self) -> Result<u32> {
         self.ask(ffi::nvmlDeviceGetFanSpeed)
     }
 
     /// The power that the board draws.
+    #[inline]
     pub fn power_milliwatts(self) -> Result<u32> {
         self.ask(ffi::nvmlDeviceGetPowerUsage)
     }
 
     /// The limit on that power which is in force.
+    #[inline]
     pub fn power_limit_milliwatts(self) -> Result<u32> {
         self.ask(ffi::nvmlDeviceGetEnforcedPowerLimit)
     }
 
     /// A clock's present speed.
+    #[inline]
     pub fn clock_mhz(self, clock: nvmlClockType_t) -> Result<u32> {
         // SAFETY: the handle is live, and NVML checks the clock.
         unsafe { ffi::nvmlDeviceGetClockInfo(self.raw, clock) }
     }
 
     /// A clock's highest speed.
+    #[inline]
     pub fn max_clock_mhz(self, clock: nvmlClockType_t) -> Result<u32> {
         // SAFETY: the handle is live, and NVML checks the clock.
         unsafe { ffi::nvmlDeviceGetMaxClockInfo(self.raw, clock) }
     }
 
     /// The speeds that the memory clock can be set to.
+    #[inline]
     pub fn supported_memory_clocks_mhz(self) -> Result<Vec<u32>> {
         self.ask(ffi::nvmlDeviceGetSupportedMemoryClocks)
     }
 
     /// Whether memory errors are corrected.
+    #[inline]
     pub fn ecc_mode(self) -> Result<Mode> {
         let (current, pending) = self.ask(ffi::nvmlDeviceGetEccMode)?;
         let on = nvmlEnableState_t::NVML_FEATURE_ENABLED;
@@ -204,6 +221,7 @@ impl<'a> Device<'a> {
     }
 
     /// The memory errors since the driver was loaded (volatile), or ever (aggregate).
+    #[inline]
     pub fn ecc_errors(self, counter: nvmlEccCounterType_t) -> Result<EccErrors> {
         // SAFETY: the handle is live, and NVML checks the counter.
         let count = |kind| unsafe { ffi::nvmlDeviceGetTotalEccErrors(self.raw, kind, counter) };
@@ -214,6 +232,7 @@ impl<'a> Device<'a> {
     }
 
     /// Whether it is divided into MIG instances.
+    #[inline]
     pub fn mig_mode(self) -> Result<Mode> {
         let (current, pending) = self.ask(ffi::nvmlDeviceGetMigMode)?;
         Ok(Mode {
@@ -223,6 +242,7 @@ impl<'a> Device<'a> {
     }
 
     /// Its MIG instances: none if MIG is off.
+    #[inline]
     pub fn mig_devices(self) -> Result<Vec<Self>> {
         let mut instances = Vec::new();
         if self.mig_mode()?.current {

@@ -57,6 +57,7 @@ pub enum FabricState {
 }
 
 impl Fabric {
+    #[inline]
     fn new(
         state: nvmlGpuFabricState_t,
         status: nvmlReturn_t,
@@ -76,6 +77,7 @@ impl Fabric {
 
 impl Device<'_> {
     /// Its NVLink ports: none if it has no NVLink.
+    #[inline]
     pub fn nvlinks(self) -> Result<Vec<NvLink>> {
         let mut links = Vec::new();
         for index in 0..LINK_LIMIT {
@@ -98,10 +100,12 @@ impl Device<'_> {
     }
 
     /// Its membership of a fabric, in as much detail as the installed driver has.
+    #[inline]
     pub fn fabric(self) -> Result<Fabric> {
         or_older(self.fabric_v3(), || or_older(self.fabric_v2(), || self.fabric_v1()))
     }
 
+    #[inline]
     fn fabric_v3(self) -> Result<Fabric> {
         let mut raw = nvmlGpuFabricInfo_v3_t::default();
         // SAFETY: the handle is live, and the struct's stamp tells NVML which one it is given.
@@ -114,6 +118,7 @@ impl Device<'_> {
         })
     }
 
+    #[inline]
     fn fabric_v2(self) -> Result<Fabric> {
         let mut raw = nvmlGpuFabricInfo_v2_t::default();
         // SAFETY: the handle is live, and the struct is stamped.
@@ -124,6 +129,7 @@ impl Device<'_> {
         })
     }
 
+    #[inline]
     fn fabric_v1(self) -> Result<Fabric> {
         // SAFETY: the handle is live.
         let raw = unsafe { ffi::nvmlDeviceGetGpuFabricInfo(self.raw) }?;

@@ -29,6 +29,7 @@ pub enum Limitation {
 
 impl Limitation {
     /// The limitation behind an error from NVML, or `None` if it is a real failure.
+    #[inline]
     pub fn of(error: &Error) -> Option<Self> {
         match (error.kind(), error.status()) {
             (_, Some(Return::NVML_ERROR_NOT_SUPPORTED)) => Some(Self::NotSupported),
@@ -50,6 +51,7 @@ impl Limitation {
 }
 
 impl fmt::Display for Limitation {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::NotSupported => "not supported on this device",

@@ -36,6 +36,7 @@ const UNWRITTEN: u64 = 0xa5a5_a5a5_a5a5_a5a5;
 struct Room([u64; LONG]);
 
 impl Default for Room {
+    #[inline]
     fn default() -> Self {
         Self([UNWRITTEN; LONG])
     }
@@ -43,17 +44,20 @@ impl Default for Room {
 
 impl Device<'_> {
     /// The processes that have a CUDA context on it.
+    #[inline]
     pub fn compute_processes(self) -> Result<Vec<Process>> {
         use ffi::nvmlDeviceGetComputeRunningProcesses_v3 as list;
         self.processes(list::symbol(), list)
     }
 
     /// The processes that draw with it.
+    #[inline]
     pub fn graphics_processes(self) -> Result<Vec<Process>> {
         use ffi::nvmlDeviceGetGraphicsRunningProcesses_v3 as list;
         self.processes(list::symbol(), list)
     }
 
+    #[inline]
     fn processes(self, symbol: &'static Symbol, list: List) -> Result<Vec<Process>> {
         let mut refusal = None;
         let rooms = fill(
@@ -74,6 +78,7 @@ impl Device<'_> {
 }
 
 /// Long records reach into the last quarter of the room, and declared ones do not.
+#[inline]
 fn record_size(words: &[u64]) -> usize {
     let (declared, beyond) = words.split_at(words.len() / LONG * DECLARED);
     if beyond.iter().any(|word| ![0, UNWRITTEN].contains(word)) {
@@ -90,6 +95,7 @@ fn record_size(words: &[u64]) -> usize {
 }
 
 /// Both forms begin alike, and every platform of CUDA is little-endian.
+#[inline]
 fn decode(record: &[u64]) -> Process {
     let instance = |id: u64| Some(id as u32).filter(|id| *id != u32::MAX);
     Process {

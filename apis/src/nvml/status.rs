@@ -6,6 +6,7 @@ use crate::{Failure, impl_status};
 
 impl_status!(Return, describe = describe);
 
+#[inline]
 fn describe(status: Return, failure: Failure) -> Failure {
     let is_unavailable = matches!(
         status,

@@ -21,6 +21,7 @@ impl Program {
     ///
     /// # Errors
     /// The status `NVRTC_ERROR_CANCELLED` if it gave up.
+    #[inline]
     pub fn compile_cancellable(&mut self, options: &[&str], cancel: &AtomicBool) -> Result<()> {
         // SAFETY: the closure calls no compiler.
         unsafe { self.compile_with_callback(options, || Ok(cancel.load(Ordering::Relaxed))) }
@@ -65,6 +66,7 @@ impl Program {
     flow.is_cancelled.store(true, Ordering::Relaxed);
     flow.errors.put(error);
 })]
+#[inline]
 unsafe fn flow_callback(#[user_data] flow: &Flow<'_>, _: *mut c_void) -> Result<c_int> {
     if !flow.is_cancelled.load(Ordering::Relaxed) && (flow.should_cancel)()? {
         flow.is_cancelled.store(true, Ordering::Relaxed);

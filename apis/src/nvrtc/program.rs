@@ -5,17 +5,20 @@ use crate::handle::owns_handle;
 use crate::{CodeKind, DeviceCode, Error, Result, Version};
 
 /// The CUDA release of the loaded NVRTC.
+#[inline]
 pub fn version() -> Result<Version> {
     let (major, minor) = ffi::nvrtcVersion()?;
     Ok(Version::new(major.unsigned_abs(), minor.unsigned_abs()))
 }
 
 /// The architectures that the loaded NVRTC compiles for, in rising order: 80 stands for `sm_80`.
+#[inline]
 pub fn supported_architectures() -> Result<Vec<u32>> {
     Ok(ffi::nvrtcGetSupportedArchs()?.into_iter().map(i32::unsigned_abs).collect())
 }
 
 /// Compiles `source` to PTX. On failure, the error carries the compiler's log.
+#[inline]
 pub fn compile_ptx(source: &str, options: &[&str]) -> Result<DeviceCode> {
     let mut program = Program::new(source, "source.cu")?;
     program.compile(options)?;
@@ -43,11 +46,13 @@ owns_handle!(Program, nvrtcProgram, nvrtcDestroyProgram);
 
 impl Program {
     /// A program whose diagnostics call it `name`.
+    #[inline]
     pub fn new(source: &str, name: &str) -> Result<Self> {
         Self::with_headers(source, name, &[])
     }
 
     /// A program that can include `headers`, each a name and its text.
+    #[inline]
     pub fn with_headers(source: &str, name: &str, headers: &[(&str, &str)]) -> Result<Self> {
         let (names, texts): (Vec<&str>, Vec<&str>) = headers.iter().copied().unzip();
         ffi::nvrtcCreateProgram(source, name, &texts, &names).map(|raw| Self { raw })
@@ -55,12 +60,14 @@ impl Program {
 
     /// Asks, before compiling, for the [lowered name](Self::lowered_name) of a kernel or a variable.
     /// A template in `expression` is instantiated.
+    #[inline]
     pub fn add_name_expression(&mut self, expression: &str) -> Result<()> {
         // SAFETY: the handle is live.
         unsafe { ffi::nvrtcAddNameExpression(self.raw, expression) }
     }
 
     /// Compiles the program. On failure, the error carries the [log](Self::log).
+    #[inline]
     pub fn compile(&mut self, options: &[&str]) -> Result<()> {
         // SAFETY: the handle is live.
         let compiled = unsafe { ffi::nvrtcCompileProgram(self.raw, options) };
@@ -68,12 +75,14 @@ impl Program {
     }
 
     /// The compiler's errors and warnings.
+    #[inline]
     pub fn log(&self) -> Result<String> {
         // SAFETY: the handle is live, and no other thread can change the log's size.
         unsafe { ffi::nvrtcGetProgramLog(self.raw) }
     }
 
     /// The compiled PTX.
+    #[inline]
     pub fn ptx(&self) -> Result<DeviceCode> {
         // SAFETY: as in `log`.
         let bytes = unsafe { ffi::nvrtcGetPTX(self.raw) }?;
@@ -81,6 +90,7 @@ impl Program {
     }
 
     /// The compiled machine code, which needs an option such as `--gpu-architecture=sm_80`.
+    #[inline]
     pub fn cubin(&self) -> Result<DeviceCode> {
         // SAFETY: as in `log`.
         let bytes = unsafe { ffi::nvrtcGetCUBIN(self.raw) }?;
@@ -92,6 +102,7 @@ impl Program {
     }
 
     /// The compiled LTO-IR, which needs the option `-dlto` and CUDA 12.
+    #[inline]
     pub fn lto_ir(&self) -> Result<DeviceCode> {
         // SAFETY: as in `log`.
         let bytes = unsafe { ffi::nvrtcGetLTOIR(self.raw) }?;
@@ -99,6 +110,7 @@ impl Program {
     }
 
     /// The name that the compiled code has for an [expression](Self::add_name_expression).
+    #[inline]
     pub fn lowered_name(&self, expression: &str) -> Result<String> {
         // SAFETY: the handle is live, and owns the name until it has been copied.
         let name = unsafe { ffi::nvrtcGetLoweredName(self.raw, expression) }?;

@@ -5,6 +5,7 @@ use crate::handle::owns_handle;
 use crate::{CodeKind, DeviceCode, Result, Version};
 
 /// The version of NVVM IR that the loaded library takes, for a module's `!nvvmir.version`.
+#[inline]
 pub fn ir_version() -> Result<Version> {
     let (major, minor, ..) = ffi::nvvmIRVersion()?;
     Ok(Version::new(major.unsigned_abs(), minor.unsigned_abs()))
@@ -20,11 +21,13 @@ owns_handle!(Program, nvvmProgram, nvvmDestroyProgram);
 
 impl Program {
     /// A program with no modules.
+    #[inline]
     pub fn new() -> Result<Self> {
         ffi::nvvmCreateProgram().map(|raw| Self { raw })
     }
 
     /// Adds a module in text form, which the log calls `name`.
+    #[inline]
     pub fn add(&mut self, ir: &str, name: &str) -> Result<()> {
         // SAFETY: the handle is live, and the library copies the text. Bitcode is never UTF-8.
         unsafe { ffi::nvvmAddModuleToProgram(self.raw, ir.as_bytes(), name) }
@@ -34,6 +37,7 @@ impl Program {
     ///
     /// # Safety
     /// The bitcode must be complete and well-formed.
+    #[inline]
     pub unsafe fn add_bitcode(&mut self, bitcode: &[u8], name: &str) -> Result<()> {
         // SAFETY: the handle is live, and the caller vouches for the bitcode.
         unsafe { ffi::nvvmAddModuleToProgram(self.raw, bitcode, name) }
@@ -43,12 +47,14 @@ impl Program {
     ///
     /// # Safety
     /// The bitcode must be complete and well-formed.
+    #[inline]
     pub unsafe fn add_library(&mut self, bitcode: &[u8], name: &str) -> Result<()> {
         // SAFETY: the handle is live, and the caller vouches for the bitcode.
         unsafe { ffi::nvvmLazyAddModuleToProgram(self.raw, bitcode, name) }
     }
 
     /// Verifies the modules and compiles them to PTX, or with `-gen-lto` to LTO-IR.
+    #[inline]
     pub fn compile(&mut self, options: &[&str]) -> Result<DeviceCode> {
         // SAFETY: the handle is live. The compiler assumes valid IR, so it is verified first.
         let bytes = unsafe {
@@ -63,6 +69,7 @@ impl Program {
     }
 
     /// The compiler's errors and warnings.
+    #[inline]
     pub fn log(&self) -> Result<String> {
         // SAFETY: the handle is live, and no other thread can change the log's size.
         unsafe { ffi::nvvmGetProgramLog(self.raw) }

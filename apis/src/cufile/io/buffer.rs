@@ -21,6 +21,7 @@ pub unsafe trait Buffer {
     fn byte_len(&self) -> usize;
 
     /// The context that it lives in, if it is CUDA's.
+    #[inline]
     fn context(&self) -> Option<&Context> {
         None
     }
@@ -39,16 +40,19 @@ macro_rules! impl_buffer {
     ($($ty:ty => |$this:ident| $pointer:expr, $mutable:expr, $context:expr;)*) => {$(
         // SAFETY: the elements are initialised, and do not move with the value that refers to them.
         unsafe impl<T: Pod> Buffer for $ty {
+            #[inline]
             fn base(&self) -> *const c_void {
                 let $this = self;
                 $pointer
             }
 
+            #[inline]
             fn byte_len(&self) -> usize {
                 self.len() * size_of::<T>()
             }
 
             #[allow(unused_variables)]
+            #[inline]
             fn context(&self) -> Option<&Context> {
                 let $this = self;
                 $context
@@ -57,6 +61,7 @@ macro_rules! impl_buffer {
 
         // SAFETY: any bytes are a valid `T`.
         unsafe impl<T: Pod> BufferMut for $ty {
+            #[inline]
             fn base_mut(&mut self) -> *mut c_void {
                 let $this = self;
                 $mutable
@@ -82,6 +87,7 @@ pub(super) fn within<T>(context: Option<&Context>, call: impl FnOnce() -> Result
 
 /// Waits for the default stream of the buffer's context, if it has one. cuFile does not, and even
 /// [`DeviceBuffer::write`] returns before its last bytes have arrived.
+#[inline]
 pub(super) fn settle(context: Option<&Context>) -> Result<()> {
     context.map_or(Ok(()), |context| Stream::legacy(context).synchronize())
 }
@@ -126,6 +132,7 @@ impl Extent {
     }
 
     /// What is left after `count` bytes, which must not be more than `size`.
+    #[inline]
     pub(super) fn after(self, count: usize) -> Self {
         Self {
             size: self.size - count,
@@ -178,6 +185,7 @@ impl<B: Buffer + 'static> Registered<B> {
 }
 
 impl Drop for Registration {
+    #[inline]
     fn drop(&mut self) {
         // SAFETY: the address is registered, and a transfer in flight would own the buffer.
         within(self.context.as_ref(), || unsafe {

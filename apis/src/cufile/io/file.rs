@@ -36,6 +36,7 @@ unsafe impl Sync for Inner {}
 
 impl File {
     /// Registers an open file.
+    #[inline]
     pub fn register(driver: &Driver, file: fs::File) -> Result<Self> {
         let mut description = CUfileDescr_t {
             r#type: CUfileFileHandleType::CU_FILE_HANDLE_TYPE_OPAQUE_FD,
@@ -50,16 +51,19 @@ impl File {
     ///
     /// # Safety
     /// `raw` must be the registration of `file`, and be deregistered by nothing else.
+    #[inline]
     pub unsafe fn from_raw(driver: &Driver, raw: CUfileHandle_t, file: fs::File) -> Self {
         Self(Arc::new(Inner { raw, file, _driver: driver.clone() }))
     }
 
     /// The handle, for the C API.
+    #[inline]
     pub fn as_raw(&self) -> CUfileHandle_t {
         self.0.raw
     }
 
     /// The file itself, for its metadata or for `sync_all`.
+    #[inline]
     pub fn as_std(&self) -> &fs::File {
         &self.0.file
     }
@@ -129,6 +133,7 @@ fn repeat(
 }
 
 /// Refuses a count above what was asked for, which would lead past the end of the buffer.
+#[inline]
 pub(super) fn plausible(count: usize, asked: usize) -> Result<usize> {
     if count > asked {
         return Err(io::Error::new(
@@ -141,6 +146,7 @@ pub(super) fn plausible(count: usize, asked: usize) -> Result<usize> {
 }
 
 impl Drop for Inner {
+    #[inline]
     fn drop(&mut self) {
         // SAFETY: the handle is ours, and a transfer in flight would hold a clone.
         unsafe { cuFileHandleDeregister(self.raw) }.ok();

@@ -7,6 +7,7 @@ use crate::driver::Device;
 use crate::{Result, Version};
 
 /// The version of the loaded cuFile, such as 1.15. Those before CUDA 12.3 cannot say.
+#[inline]
 pub fn version() -> Result<Version> {
     Ok(Version::from_cuda(ffi::cuFileGetVersion()?.unsigned_abs()))
 }
@@ -20,6 +21,7 @@ pub fn version() -> Result<Version> {
 pub struct Driver(());
 
 /// Counted here, because not every cuFile counts how often it was opened.
+#[inline]
 fn users() -> MutexGuard<'static, usize> {
     static USERS: Mutex<usize> = Mutex::new(0);
     USERS.lock().unwrap_or_else(PoisonError::into_inner)
@@ -43,6 +45,7 @@ pub struct Properties {
 
 impl Driver {
     /// Opens the driver, unless it is open.
+    #[inline]
     pub fn open() -> Result<Self> {
         let mut users = users();
         if *users == 0 {
@@ -53,6 +56,7 @@ impl Driver {
     }
 
     /// How cuFile is set up. `cuFileDriverGetProperties` has the rest.
+    #[inline]
     pub fn properties(&self) -> Result<Properties> {
         let CUfileDrvProps_t { nvfs, max_device_cache_size, max_batch_io_size, .. } =
             ffi::cuFileDriverGetProperties()?;
@@ -69,12 +73,14 @@ impl Driver {
 
     /// The bytes of a GPU's memory that the PCI bus can address, which bounds what can be
     /// registered. It needs CUDA 13.
+    #[inline]
     pub fn bar_size(&self, device: Device) -> Result<usize> {
         Ok(ffi::cuFileGetBARSizeInKB(device.as_raw())?.saturating_mul(1024))
     }
 }
 
 impl Clone for Driver {
+    #[inline]
     fn clone(&self) -> Self {
         *users() += 1;
         Self(())
@@ -82,6 +88,7 @@ impl Clone for Driver {
 }
 
 impl Drop for Driver {
+    #[inline]
     fn drop(&mut self) {
         let mut users = users();
         *users -= 1;
