@@ -71,7 +71,7 @@ fn properties(exports: &Exports, function: &str) -> Option<Triple> {
 }
 
 /// A version between two rows belongs to one of them, or to a release that lies between.
-fn release(own: Triple, table: &Table) -> VersionRange {
+fn release(own: Triple, table: &[Triple]) -> VersionRange {
     let version = |row: usize| {
         RELEASES.get(row).map(|(major, minor)| Version::new((*major).into(), (*minor).into()))
     };
@@ -83,7 +83,11 @@ fn release(own: Triple, table: &Table) -> VersionRange {
     )
 }
 
-fn toolkit_version(exports: &Exports, function: &str, table: &Table) -> Option<InstalledVersion> {
+fn toolkit_version(
+    exports: &Exports,
+    function: &str,
+    table: &[Triple],
+) -> Option<InstalledVersion> {
     let own @ [major, minor, patch] = properties(exports, function)?;
     Some(
         InstalledVersion::cuda(release(own, table))

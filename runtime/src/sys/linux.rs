@@ -1,6 +1,5 @@
 //! `dlopen`, and the list of loaded objects, on 64-bit Linux.
 
-use std::error::Error as _;
 use std::ffi::{CStr, OsStr, c_char, c_int, c_ulong, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -38,7 +37,11 @@ impl Handle {
     unsafe fn open_with(path: &Path, flags: c_int) -> Result<Self, String> {
         // SAFETY: both callers say why.
         let library = unsafe { Library::open(Some(path), flags) };
-        library.map(Self).map_err(|error| error.source().unwrap_or(&error).to_string())
+        // Going through `source()` would add each variant's `Debug` to every program, 6 KB in all.
+        library.map(Self).map_err(|error| match error {
+            libloading::Error::DlOpen { source } => source.to_string(),
+            other => other.to_string(),
+        })
     }
 
     pub(crate) fn symbol(&self, name: &str) -> Option<NonNull<c_void>> {
