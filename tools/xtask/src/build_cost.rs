@@ -5,9 +5,10 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::num::NonZeroUsize;
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Args;
 
 use crate::project::Project;
@@ -32,9 +33,9 @@ const WRAPPER: &str = "#!/bin/sh\nexec /usr/bin/time -a -o \"$0.log\" -f \"${CAR
 #[derive(Args)]
 #[command(after_help = "Needs GNU time, and a machine that is doing nothing else.")]
 pub(crate) struct BuildCost {
-    /// How often each build is made. The quickest counts
-    #[arg(long, default_value_t = 1)]
-    rounds: usize,
+    /// How often each comparison is made. The round with the median ratio counts
+    #[arg(long, default_value = "1")]
+    rounds: NonZeroUsize,
 }
 
 /// One clean build.
@@ -93,73 +94,82 @@ fn declarations(count: usize) -> String {
     format!("{status}{}", String::from_iter((0..count).step_by(50).map(block)))
 }
 
+/// Two times that were taken one after the other, and what else that round showed.
+struct Round {
+    ours: f64,
+    theirs: f64,
+    details: String,
+}
+
+impl Round {
+    fn of(ours: &Cost, theirs: &Cost) -> Self {
+        Self { ours: ours.total(), theirs: theirs.total(), details: ours.profile() }
+    }
+
+    fn ratio(&self) -> f64 {
+        self.ours / self.theirs
+    }
+}
+
 impl BuildCost {
     pub(crate) fn run(self) -> Result<()> {
-        let compare = |name: &str, ours: f64, theirs: f64, target: f64| {
-            println!(
-                "{name}: {ours:.1} against {theirs:.1} = {:.2} (target {target})",
-                ours / theirs
-            );
-        };
-        let program = |manifest: &str, source: &str, profile: &str| {
-            self.quickest(manifest, ("src/main.rs", source), profile)
-        };
-
-        let (core, their_core) =
-            (program(&ours(CORE), OUR_CALL, "dev")?, program(&theirs(CORE), THEIR_CALL, "dev")?);
-        compare("driver and NVRTC, from nothing", core.total(), their_core.total(), 2.0);
-        println!("  {}", core.profile());
-        let (with, without) =
-            (program(&(ours(CORE) + USUAL), OUR_CALL, "dev")?, program(USUAL, NO_CALL, "dev")?);
-        compare(
-            "driver and NVRTC, beside syn and thiserror",
-            with.total() - without.total(),
-            their_core.total(),
-            1.0,
-        );
-
-        for profile in ["dev", "release"] {
-            let (every, their_every) = (
-                program(&ours(EVERY_OF_OURS), OUR_CALL, profile)?,
-                program(&theirs(EVERY_OF_THEIRS), THEIR_CALL, profile)?,
-            );
-            compare(&format!("every library, {profile}"), every.total(), their_every.total(), 0.5);
-            println!("  {}", every.profile());
-            if profile == "release" {
-                let empty = program("", NO_CALL, profile)?.size;
-                let [ours, theirs] =
-                    [every, their_every].map(|cost| cost.size.saturating_sub(empty) / 1000);
-                println!(
-                    "one call adds {ours} KB to a stripped program (target 100; cudarc adds {theirs})"
-                );
+        let their_core = || program(&theirs(CORE), THEIR_CALL, "dev");
+        self.compare("driver and NVRTC, from nothing", 2.0, || {
+            Ok(Round::of(&program(&ours(CORE), OUR_CALL, "dev")?, &their_core()?))
+        })?;
+        self.compare("driver and NVRTC, beside syn and thiserror", 1.0, || {
+            let mut added = program(&(ours(CORE) + USUAL), OUR_CALL, "dev")?;
+            let usual = program(USUAL, NO_CALL, "dev")?;
+            for (name, seconds) in usual.seconds {
+                *added.seconds.entry(name).or_default() -= seconds;
             }
-        }
+            Ok(Round::of(&added, &their_core()?))
+        })?;
 
-        let library = |count| self.quickest(&ours(""), ("src/lib.rs", &declarations(count)), "dev");
-        let (many, few) = (library(10_000)?, library(1000)?);
-        compare(
-            "10,000 declarations against 1,000, seconds",
-            many.seconds["user"],
-            few.seconds["user"],
-            11.0,
-        );
-        compare(
-            "10,000 declarations against 1,000, MiB",
-            many.memory / 1024.0,
-            few.memory / 1024.0,
-            11.0,
+        let every = |profile: &str| -> Result<(Cost, Cost)> {
+            let ours = program(&ours(EVERY_OF_OURS), OUR_CALL, profile)?;
+            Ok((ours, program(&theirs(EVERY_OF_THEIRS), THEIR_CALL, profile)?))
+        };
+        self.compare("every library, debug", 0.5, || {
+            every("dev").map(|(ours, theirs)| Round::of(&ours, &theirs))
+        })?;
+        let empty = program("", NO_CALL, "release")?.size;
+        self.compare("every library, release", 0.5, || {
+            let (ours, theirs) = every("release")?;
+            let mut round = Round::of(&ours, &theirs);
+            let [ours, theirs] = [ours, theirs].map(|cost| cost.size.saturating_sub(empty) / 1000);
+            round.details += &format!(
+                "\n  one call adds {ours} KB to a stripped program (target 100; cudarc adds {theirs})"
+            );
+            Ok(round)
+        })?;
+
+        let library = |count| build(&ours(""), ("src/lib.rs", &declarations(count)), "dev");
+        self.compare("10,000 declarations against 1,000", 11.0, || {
+            let (many, few) = (library(10_000)?, library(1000)?);
+            let details = format!("{:.1} times the memory", many.memory / few.memory);
+            Ok(Round { ours: many.seconds["user"], theirs: few.seconds["user"], details })
+        })
+    }
+
+    /// The two sides take turns, so that a busy spell on the host slows both.
+    fn compare(&self, name: &str, target: f64, round: impl Fn() -> Result<Round>) -> Result<()> {
+        let mut rounds: Vec<Round> =
+            (0..self.rounds.get()).map(|_| round()).collect::<Result<_>>()?;
+        rounds.sort_by(|a, b| a.ratio().total_cmp(&b.ratio()));
+        let ratios = Vec::from_iter(rounds.iter().map(|round| format!("{:.2}", round.ratio())));
+        let median @ Round { ours, theirs, details } = &rounds[rounds.len() / 2];
+        println!(
+            "{name}: {ours:.1} s against {theirs:.1} s = {:.2} (target {target}; rounds {})\n  {details}",
+            median.ratio(),
+            ratios.join(" ")
         );
         Ok(())
     }
+}
 
-    fn quickest(&self, manifest: &str, source: (&str, &str), profile: &str) -> Result<Cost> {
-        let costs: Vec<Cost> =
-            (0..self.rounds).map(|_| build(manifest, source, profile)).collect::<Result<_>>()?;
-        costs
-            .into_iter()
-            .min_by(|a, b| a.total().total_cmp(&b.total()))
-            .context("--rounds must be at least 1")
-    }
+fn program(manifest: &str, source: &str, profile: &str) -> Result<Cost> {
+    build(manifest, ("src/main.rs", source), profile)
 }
 
 fn build(manifest: &str, (file, source): (&str, &str), profile: &str) -> Result<Cost> {
