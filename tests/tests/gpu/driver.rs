@@ -129,6 +129,23 @@ fn a_graph_replays() {
     assert_eq!(counter.to_vec().unwrap(), [15]);
 }
 
+/// Another thread may begin a capture between a transfer and its event. `Pending` then relies on this.
+#[test]
+#[ignore = "needs a GPU"]
+fn an_event_that_went_into_a_graph_never_counts_as_done() {
+    let context = context();
+    let (stream, event) = (Stream::new(&context).unwrap(), Event::new(&context).unwrap());
+    let captured = Graph::capture(&stream, |stream| {
+        stream.record(&event)?;
+        println!("during the capture: {}", event.synchronize().unwrap_err());
+        Ok(())
+    });
+    drop(captured);
+    let event = Event::new(&context).unwrap();
+    let _graph = Graph::capture(&stream, |stream| stream.record(&event)).unwrap();
+    println!("after it: {}", event.synchronize().unwrap_err());
+}
+
 #[test]
 #[ignore = "needs a GPU"]
 fn every_call_works_as_a_threads_first() {
