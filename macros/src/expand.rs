@@ -1,7 +1,7 @@
 //! From an attribute and its item to the items of each declaration.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use syn::{Path, parse_quote};
 
 use crate::{fallback, handle, instrument, wrapper};
 
@@ -14,18 +14,17 @@ pub(crate) enum Form {
 }
 
 pub(crate) fn all(args: TokenStream, item: TokenStream, form: Form) -> TokenStream {
+    // A path and not a token stream, since splicing in a stream costs calls into the compiler.
+    let usual_crate: Path = parse_quote!(::cuda_api);
     let mut tokens = TokenStream::new();
     for parsed in cuda_api_syntax::parse(args, item) {
         match parsed {
             Ok(declaration) => {
-                let krate = match &declaration.krate {
-                    Some(path) => path.to_token_stream(),
-                    None => quote!(::cuda_api),
-                };
-                tokens.extend(handle::expand(&declaration, &krate));
-                tokens.extend(wrapper::expand(&declaration, &krate, form));
+                let krate = declaration.krate.as_ref().unwrap_or(&usual_crate);
+                tokens.extend(handle::expand(&declaration, krate));
+                tokens.extend(wrapper::expand(&declaration, krate, form));
                 if form == Form::Instrumented {
-                    tokens.extend(instrument::installers(&declaration, &krate));
+                    tokens.extend(instrument::installers(&declaration, krate));
                 }
             }
             Err(broken) => tokens.extend(fallback::expand(*broken)),

@@ -3,10 +3,11 @@
 use cuda_api_syntax::{Declaration, Gate, Library};
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{quote, quote_spanned};
+use syn::Path;
 use syn::spanned::Spanned;
 
 /// A type with the function's name. Its field keeps the C signature where the FFI lint sees it.
-pub(crate) fn expand(declaration: &Declaration, krate: &TokenStream) -> TokenStream {
+pub(crate) fn expand(declaration: &Declaration, krate: &Path) -> TokenStream {
     let Declaration { shared_attrs, vis, abi, ident, .. } = declaration;
     let types = declaration.parameters.iter().map(|parameter| &parameter.ty);
     let output = declaration.output.as_ref().map(|ty| quote!(-> #ty));
@@ -34,7 +35,7 @@ pub(crate) fn expand(declaration: &Declaration, krate: &TokenStream) -> TokenStr
     }
 }
 
-fn symbol(declaration: &Declaration, krate: &TokenStream) -> TokenStream {
+fn symbol(declaration: &Declaration, krate: &Path) -> TokenStream {
     let Declaration { symbol, alternatives, .. } = declaration;
     let library = match &declaration.library {
         Library::BuiltIn(library) => {

@@ -4,6 +4,7 @@
 use cuda_api_syntax::Declaration;
 use proc_macro2::TokenStream;
 use quote::quote;
+use syn::Path;
 
 use crate::marshal::{Marshal, label, local};
 
@@ -18,7 +19,7 @@ fn signature(declaration: &Declaration) -> TokenStream {
 pub(crate) fn call(
     declaration: &Declaration,
     marshal: &Marshal,
-    krate: &TokenStream,
+    krate: &Path,
 ) -> (TokenStream, TokenStream) {
     let Declaration { ident, parameters, .. } = declaration;
     let (Marshal { arguments, symbol, .. }, signature) = (marshal, signature(declaration));
@@ -50,7 +51,7 @@ pub(crate) fn call(
 }
 
 /// `replace` and `fail_nth`, on the function's type. The runtime's macro keeps them only with `doubles`.
-pub(crate) fn installers(declaration: &Declaration, krate: &TokenStream) -> TokenStream {
+pub(crate) fn installers(declaration: &Declaration, krate: &Path) -> TokenStream {
     let Declaration { shared_attrs, ident, parameters, output, .. } = declaration;
     let signature = signature(declaration);
     let [double, nth, status] = ["__double", "__nth", "__status"].map(local);

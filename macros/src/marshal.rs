@@ -3,9 +3,9 @@
 use cuda_api_syntax::{Declaration, Output, Parameter, Role, Text, is_byte, pointee};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
-use syn::Type;
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
+use syn::{Path, Type};
 
 /// The pieces of a wrapper that come from its parameters.
 pub(crate) struct Marshal {
@@ -37,7 +37,7 @@ impl Counted {
         status: &Type,
         call: &TokenStream,
         symbol: &TokenStream,
-        krate: &TokenStream,
+        krate: &Path,
     ) -> TokenStream {
         let Self { array, count, retry } = self;
         let retry = retry.iter();
@@ -48,7 +48,7 @@ impl Counted {
 }
 
 impl Marshal {
-    pub(crate) fn new(declaration: &Declaration, krate: &TokenStream) -> Self {
+    pub(crate) fn new(declaration: &Declaration, krate: &Path) -> Self {
         let Declaration { ident, parameters, .. } = declaration;
         let mut marshal = Self {
             inputs: Vec::new(),
@@ -123,7 +123,10 @@ impl Marshal {
         let (input, argument) = match role {
             Role::Length(_) | Role::Count => return quote!(#name),
             Role::Out(output) => return self.output(parameter, output, all),
-            Role::Plain | Role::NonNull => (quote!(#ty), quote!(#name)),
+            Role::Plain | Role::NonNull => {
+                self.inputs.push(quote!(#name: #ty));
+                return quote!(#name);
+            }
             Role::InOut => {
                 let target = target(ty);
                 (quote!(&mut #target), quote!(#name))

@@ -3,13 +3,14 @@
 use cuda_api_syntax::Declaration;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
+use syn::Path;
 use syn::spanned::Spanned;
 
 use crate::expand::Form;
 use crate::marshal::{Marshal, local, tuple};
 use crate::{docs, instrument};
 
-pub(crate) fn expand(declaration: &Declaration, krate: &TokenStream, form: Form) -> TokenStream {
+pub(crate) fn expand(declaration: &Declaration, krate: &Path, form: Form) -> TokenStream {
     let Declaration { shared_attrs, attrs, vis, ident, .. } = declaration;
     let availability = docs::availability(declaration);
     let paragraph = (!attrs.is_empty()).then(|| quote!(#[doc = ""]));
@@ -53,7 +54,7 @@ pub(crate) fn expand(declaration: &Declaration, krate: &TokenStream, form: Form)
 fn judge(
     declaration: &Declaration,
     marshal: &Marshal,
-    krate: &TokenStream,
+    krate: &Path,
     mut call: TokenStream,
 ) -> (TokenStream, TokenStream) {
     let (Declaration { ident, accept, .. }, Marshal { symbol, .. }) = (declaration, marshal);

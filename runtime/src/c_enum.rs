@@ -45,7 +45,7 @@ macro_rules! c_enum {
             /// The name of the constant with this value, if there is one.
             #[inline]
             pub fn name(self) -> $crate::__private::Option<&'static $crate::__private::str> {
-                let names = ::core::concat!($(::core::stringify!($constant), " "),*);
+                let names = ::core::stringify!($($constant)*);
                 $crate::__private::name_of::<$repr>(self.0, &[$($value),*], names)
             }
         }
@@ -158,7 +158,7 @@ impl_repr!(i8 => i8, u8 => u8, i16 => i16, u16 => u16, i32 => i32, u32 => i32, i
 
 /// Looks `value` up in a table. One string of all names, unlike a slice of them, needs no relocations.
 pub fn name_of<T: PartialEq>(value: T, values: &[T], names: &'static str) -> Option<&'static str> {
-    names.split(' ').nth(values.iter().position(|known| *known == value)?)
+    names.split_ascii_whitespace().nth(values.iter().position(|known| *known == value)?)
 }
 
 /// Writes a value's name, or else `Type(number)`.

@@ -92,9 +92,9 @@ enum Gate {
 #[doc(hidden)]
 impl Symbol {
     pub const fn new(library: &'static Library, name: &'static str) -> Self {
-        let address = AtomicPtr::new(ptr::null_mut());
         Self {
-            address,
+            // Evaluated once, and not again for each of thousands of statics.
+            address: const { AtomicPtr::new(ptr::null_mut()) },
             library,
             name,
             alternatives: &[],
