@@ -144,11 +144,11 @@ impl BuildCost {
             Ok(round)
         })?;
 
-        let library = |count| build(&ours(""), ("src/lib.rs", &declarations(count)), "dev");
         self.compare("10,000 declarations against 1,000", 11.0, || {
-            let (many, few) = (library(10_000)?, library(1000)?);
+            // Ten small builds last as long as the large one, and so meet the same noise.
+            let (many, few) = (library(10_000, 1)?, library(1000, 10)?);
             let details = format!("{:.1} times the memory", many.memory / few.memory);
-            Ok(Round { ours: many.seconds["user"], theirs: few.seconds["user"], details })
+            Ok(Round { ours: many.seconds["user"], theirs: few.seconds["user"] / 10.0, details })
         })
     }
 
@@ -169,12 +169,21 @@ impl BuildCost {
 }
 
 fn program(manifest: &str, source: &str, profile: &str) -> Result<Cost> {
-    build(manifest, ("src/main.rs", source), profile)
+    build(manifest, ("src/main.rs", source), profile, 1)
 }
 
-fn build(manifest: &str, (file, source): (&str, &str), profile: &str) -> Result<Cost> {
+fn library(count: usize, times: usize) -> Result<Cost> {
+    build(&ours(""), ("src/lib.rs", &declarations(count)), "dev", times)
+}
+
+/// Builds the dependencies once, and the user's own crate `times` times.
+fn build(
+    manifest: &str,
+    (file, source): (&str, &str),
+    profile: &str,
+    times: usize,
+) -> Result<Cost> {
     let project = Project::new(&format!("{manifest}\n[profile.release]\nstrip = true"))?;
-    project.write(file, source)?;
     if manifest.contains("[build-dependencies]") {
         project.write("build.rs", "fn main() {}")?;
     }
@@ -183,7 +192,11 @@ fn build(manifest: &str, (file, source): (&str, &str), profile: &str) -> Result<
     let mut cargo = project.cargo(&project.path("target"));
     cargo.env("RUSTC_WRAPPER", project.path("timed")).env("RUSTFLAGS", "--cap-lints=allow");
     // Two compilers on the two threads of one core would each be charged for the other.
-    run(cargo.args(["build", "--quiet", "--jobs=1", "--profile", profile]))?;
+    cargo.args(["build", "--quiet", "--jobs=1", "--profile", profile]);
+    for _ in 0..times {
+        project.write(file, source)?;
+        run(&mut cargo)?;
+    }
 
     let size = fs::metadata(project.path("target/release/user")).map_or(0, |file| file.len());
     let mut cost = Cost { seconds: BTreeMap::new(), memory: 0.0, size };
