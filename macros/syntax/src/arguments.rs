@@ -1,6 +1,6 @@
 //! The list inside an attribute's parentheses: `flag`, `key = value` and `key(list)`.
 //!
-//! darling reads the same, but takes a third as long to build as all of cudarc's driver API.
+//! darling could read it, but its build time would exceed the budget in `docs/performance.md`.
 
 use proc_macro2::{Span, TokenStream};
 use syn::parse::Parser;
