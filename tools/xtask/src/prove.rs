@@ -63,9 +63,8 @@ impl Prove {
                     continue; // Neither exists for Windows.
                 }
                 println!("== {module}, {compiler}");
-                let mut check = shell::cargo();
-                check.args(["run", "--quiet", "--package=cargo-cuda-api", "--no-default-features"]);
-                check.args(["--", "cuda-api", "check", "--exact", "--compiler", compiler]);
+                let mut check = shell::cuda_api("check");
+                check.args(["--exact", "--compiler", compiler]);
                 check.arg("--include").arg(opengl.path());
                 if module == "cupti" && compiler.contains("mingw") {
                     // Its Windows branch packs and aligns in MSVC's words.

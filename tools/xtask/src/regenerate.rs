@@ -57,10 +57,8 @@ impl Regenerate {
 
     fn import(&self, name: &str) -> Result<Report> {
         let Headers { headers } = module::read_config(name)?;
-        let mut command = shell::cargo();
-        // Doctor is built from the code that this writes, and must not stand in the way of mending it.
-        command.args(["run", "--quiet", "--package=cargo-cuda-api", "--no-default-features", "--"]);
-        command.args(["cuda-api", "import", "--json", "--config"]).arg(module::config(name));
+        let mut command = shell::cuda_api("import");
+        command.args(["--json", "--config"]).arg(module::config(name));
         command.args(self.check.then_some("--check"));
         command.args(module::release_options(name, &module::releases(name), &headers)?);
         // The importer has said what is wrong, and its command line is a screen long.

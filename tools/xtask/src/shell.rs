@@ -19,6 +19,15 @@ pub(crate) fn cargo() -> Command {
     command
 }
 
+/// `cargo cuda-api`, without `doctor`: that is built from the generated code, and must not stand in
+/// the way of checking or mending it.
+pub(crate) fn cuda_api(subcommand: &str) -> Command {
+    let mut command = cargo();
+    command.args(["run", "--quiet", "--package=cargo-cuda-api", "--no-default-features"]);
+    command.args(["--", "cuda-api", subcommand]);
+    command
+}
+
 /// Runs `command` with its output on ours, and fails if it does.
 pub(crate) fn run(command: &mut Command) -> Result<()> {
     output(command.stdout(Stdio::inherit())).map(drop)
