@@ -7,6 +7,7 @@ mod fallback;
 mod handle;
 mod instrument;
 mod marshal;
+mod owning;
 mod wrapper;
 
 use proc_macro::TokenStream;

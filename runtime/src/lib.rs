@@ -18,9 +18,22 @@ pub use crate::call::double;
 pub use crate::call::{
     Error, ErrorKind, Failure, Function, Library, Outcome, Result, Search, Status, Symbol,
 };
-pub use crate::expansion::{ErrorSlot, IntoRaw};
+pub use crate::expansion::{Attribute, Borrowed, ErrorSlot, IntoRaw};
 pub use crate::finder::{LibraryFile, Loaded};
 pub use crate::platform::Exports;
+
+pub mod handle {
+    //! The traits behind derived owning types, for extending them to types of your own.
+    //!
+    //! `#[cuda_api(handle = ...)]` on a struct makes a [`Handle`], and `#[cuda_api]` on its `impl`
+    //! block derives methods. These convert each parameter with [`Argument`], run in the handle's
+    //! [`Parent`], and convert each result with [`Output`].
+
+    pub use crate::expansion::{
+        Argument, Call, Handle, Lent, Output, Owned, Parent, ReadOnly, ReadWrite, Readable,
+        Writable, WriteOnly,
+    };
+}
 
 pub mod search {
     //! Finding a library: how to steer the search, and what it reports.

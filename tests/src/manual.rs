@@ -36,6 +36,7 @@ pages! {
     #[cfg(feature = "math")]
     libraries "docs/libraries.md"
     own_library "docs/own-library.md"
+    owning_types "docs/owning-types.md"
     performance "docs/performance.md"
     pins "docs/pins.md"
     rust_api "docs/rust-api.md"

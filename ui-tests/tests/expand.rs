@@ -15,6 +15,8 @@ mod handle;
 mod instrument;
 #[path = "../../macros/src/marshal/mod.rs"]
 mod marshal;
+#[path = "../../macros/src/owning/mod.rs"]
+mod owning;
 #[path = "../../macros/src/wrapper.rs"]
 mod wrapper;
 
@@ -47,6 +49,17 @@ fn expand(item: TokenStream, form: Form) -> TokenStream {
         && name.to_string() == "cuda_callback"
     {
         return callback::expand(args.stream(), tokens.collect());
+    }
+    // As the compiler does, this takes the first attribute off a struct or an `impl` block.
+    let is_owning =
+        item.clone().into_iter().any(|it| ["struct", "impl"].contains(&&*it.to_string()));
+    let mut tokens = item.clone().into_iter();
+    if let Some(TokenTree::Group(attribute)) = tokens.nth(1).filter(|_| is_owning) {
+        let args = match attribute.stream().into_iter().nth(1) {
+            Some(TokenTree::Group(args)) => args.stream(),
+            _ => TokenStream::new(),
+        };
+        return expand::all(args, tokens.collect(), form);
     }
     expand::all(TokenStream::new(), item, form)
 }

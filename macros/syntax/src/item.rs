@@ -14,7 +14,8 @@ use crate::{conditional, ffi};
 
 type Parsed = Result<Declaration, Box<Broken>>;
 
-const MISPLACED: &str = "#[cuda_api] goes on a function without a body, or on an extern block";
+const MISPLACED: &str =
+    "#[cuda_api] goes on a function without a body, an extern block, a struct or an impl block";
 
 /// Parses an attribute's arguments and its item into one result per function.
 ///

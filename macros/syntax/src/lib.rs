@@ -14,6 +14,7 @@ mod keys;
 mod library;
 mod mistakes;
 mod output;
+pub mod owning;
 mod parameter;
 mod role;
 mod version;

@@ -2,6 +2,7 @@
 
 mod c_enum;
 mod callback;
+mod handle;
 #[cfg(any(feature = "doubles", feature = "tracing"))]
 mod instrument;
 mod marshal;
@@ -17,9 +18,18 @@ pub use std::vec::Vec;
 
 pub use self::c_enum::{Repr, name_of, write_value};
 pub use self::callback::{ErrorSlot, IntoRaw, clear, guard, require};
+pub use self::handle::argument::Argument;
+pub use self::handle::attribute::{
+    Attribute, ReadOnly, ReadWrite, Readable, Writable, WriteOnly, carry, check_size,
+};
+pub use self::handle::call::Call;
+pub use self::handle::output::{Output, counter, elements, nothing, read, slot};
+pub use self::handle::owned::{Borrowed, Handle, Owned, Threads, Unique, consume, destroyed};
+pub use self::handle::parent::{Kept, Lent, Parent};
+pub use self::handle::release::{Keeper, Lineage, Queue, Release, Waits};
 #[cfg(any(feature = "doubles", feature = "tracing"))]
 pub use self::instrument::*;
-pub use self::marshal::counted::{fetch, fill};
+pub use self::marshal::counted::{fetch, fetch_list};
 pub use self::marshal::input::{
     fit, length, mut_or_null, mut_slice_or_null, non_null, slice_or_null,
 };

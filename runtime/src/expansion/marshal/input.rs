@@ -7,7 +7,11 @@ use crate::call::{Error, Result, Symbol};
 
 #[cold]
 #[inline(never)]
-pub(super) fn invalid(symbol: &Symbol, name: &str, problem: fmt::Arguments<'_>) -> Error {
+pub(in crate::expansion) fn invalid(
+    symbol: &Symbol,
+    name: &str,
+    problem: fmt::Arguments<'_>,
+) -> Error {
     Error::invalid_argument(format_args!("`{name}` {problem}")).in_call(symbol)
 }
 

@@ -11,7 +11,7 @@ use crate::call::{Error, Result, Symbol};
 const MAX_BYTES: usize = 1 << 31;
 
 #[cold]
-pub(super) fn impossible(symbol: &Symbol, problem: fmt::Arguments<'_>) -> Error {
+pub(in crate::expansion) fn impossible(symbol: &Symbol, problem: fmt::Arguments<'_>) -> Error {
     Error::from(io::Error::new(io::ErrorKind::InvalidData, problem.to_string())).in_call(symbol)
 }
 

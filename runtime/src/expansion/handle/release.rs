@@ -1,0 +1,111 @@
+//! A handle's end: the call that destroys it, and what that call has to wait for.
+
+use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread::{self, ThreadId};
+
+use crate::call::Result;
+
+/// The most that a destructor may wait for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Waits {
+    /// It returns at once.
+    Never,
+    /// For streams, in a way that does not disturb their captures.
+    ForStreams,
+    /// It may synchronise the whole context.
+    Unknown,
+}
+
+/// Decides when the handles below a parent are destroyed.
+pub trait Queue: Send + Sync {
+    /// Has `release` run, now or later.
+    fn submit(self: Arc<Self>, release: Release);
+}
+
+/// What a new handle depends on, as its parents report it.
+#[derive(Default)]
+pub struct Lineage {
+    /// That of the nearest context.
+    pub queue: Option<Arc<dyn Queue>>,
+    pub(super) ancestors: Vec<Keeper>,
+}
+
+/// A destructor with its arguments.
+pub struct Release {
+    /// What its declaration promises.
+    pub waits: Waits,
+    /// The only thread that may run it, for a handle that is not `Send`.
+    pub thread: Option<ThreadId>,
+    destroy: Box<dyn FnMut() -> Result<()>>,
+    /// They stay alive even if this is put off beyond the drop of the values that own them.
+    _ancestors: Vec<Keeper>,
+}
+
+// SAFETY: `destroy` holds only `Copy` values, and `run` calls it only where its handle may be.
+unsafe impl Send for Release {}
+// SAFETY: `&self` does not reach `destroy`.
+unsafe impl Sync for Release {}
+
+impl Release {
+    /// Whether this thread may run it.
+    pub fn is_home(&self) -> bool {
+        self.thread.is_none_or(|thread| thread == thread::current().id())
+    }
+
+    /// Destroys the handle, or leaks it if this thread may not.
+    ///
+    /// # Safety
+    /// Each earlier run must have been refused before it changed anything.
+    pub unsafe fn run(&mut self) -> Result<()> {
+        if self.is_home() { (self.destroy)() } else { Ok(()) }
+    }
+}
+
+/// Keeps a handle from being destroyed.
+#[derive(Clone)]
+pub struct Keeper(Arc<Kept>);
+
+struct Kept {
+    release: Option<Release>,
+    queue: Option<Arc<dyn Queue>>,
+    is_given_up: AtomicBool,
+}
+
+// Nothing in it is seen half changed.
+impl UnwindSafe for Keeper {}
+impl RefUnwindSafe for Keeper {}
+
+impl Keeper {
+    pub(super) fn new(
+        Lineage { queue, ancestors }: Lineage,
+        waits: Waits,
+        is_send: bool,
+        destroy: Box<dyn FnMut() -> Result<()>>,
+    ) -> Self {
+        let thread = (!is_send).then(|| thread::current().id());
+        let release = Some(Release { waits, thread, destroy, _ancestors: ancestors });
+        Self(Arc::new(Kept { release, queue, is_given_up: AtomicBool::new(false) }))
+    }
+
+    pub(super) fn is_last(&self) -> bool {
+        Arc::strong_count(&self.0) == 1
+    }
+
+    pub(super) fn give_up(&self) {
+        // The last owner reads it, and `Arc` orders that one after all others.
+        self.0.is_given_up.store(true, Ordering::Relaxed);
+    }
+}
+
+impl Drop for Kept {
+    fn drop(&mut self) {
+        match (self.release.take().filter(|_| !*self.is_given_up.get_mut()), self.queue.take()) {
+            (Some(release), Some(queue)) => queue.submit(release),
+            // SAFETY: this is its only run.
+            (Some(mut release), None) => drop(unsafe { release.run() }),
+            (None, _) => {}
+        }
+    }
+}
