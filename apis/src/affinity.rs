@@ -20,12 +20,25 @@ impl Affinity {
         self.0.get_or_init(|| thread::current().id());
     }
 
+    /// Makes a call that creates, changes or destroys the linker.
+    #[cfg(feature = "nvjitlink")]
+    pub(crate) fn run(
+        &self,
+        library: &Library,
+        call: impl FnOnce() -> Result<()> + Send,
+    ) -> Result<()> {
+        if self.stays_here(library)? {
+            call()
+        } else {
+            crate::stack::with_large_stack(library, call)
+        }
+    }
+
     /// Whether the next call must be made on this thread, and not on one of its own.
     pub(crate) fn stays_here(&self, library: &Library) -> Result<bool> {
         // Doubles cannot leave their thread.
         if is_doubled(library) {
             self.bind();
-            return Ok(true);
         }
         match self.0.get() {
             Some(bound) if *bound != thread::current().id() => Err(Error::invalid_argument(

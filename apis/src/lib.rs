@@ -62,8 +62,6 @@ mod affinity;
 mod code;
 #[cfg(any(feature = "driver", feature = "cudart"))]
 mod device_status;
-#[cfg(any(feature = "nvrtc", feature = "nvvm", feature = "nvfatbin"))]
-mod handle;
 #[cfg(any(feature = "nvrtc", feature = "nvvm"))]
 mod nesting;
 mod shared;
@@ -72,9 +70,11 @@ mod stack;
 
 #[cfg(not(any(feature = "doubles", feature = "tracing")))]
 #[doc = include_str!("attribute.md")]
+#[doc = include_str!("owning-types.md")]
 pub use cuda_api_macros::cuda_api;
 #[cfg(any(feature = "doubles", feature = "tracing"))]
 #[doc = include_str!("attribute.md")]
+#[doc = include_str!("owning-types.md")]
 pub use cuda_api_macros::cuda_api_instrumented as cuda_api;
 #[doc = include_str!("callback.md")]
 pub use cuda_api_macros::cuda_callback;

@@ -1,5 +1,6 @@
 //! A stack that is large enough for NVIDIA's compilers, which recurse without a limit.
 
+use std::cell::Cell;
 use std::panic::resume_unwind;
 use std::{io, thread};
 
@@ -9,6 +10,11 @@ use crate::{Library, Result};
 
 /// NVRTC needs up to 9 KiB for each level of nesting. Only the pages that are used cost memory.
 const SIZE: usize = 256 << 20;
+
+thread_local! {
+    /// Whether this is one of the threads that are started here.
+    pub(crate) static IS_COMPILER: Cell<bool> = const { Cell::new(false) };
+}
 
 /// Runs `work`, which calls `library`, on a thread with a large stack, and waits for it.
 ///
@@ -32,6 +38,10 @@ pub(crate) fn with_large_stack<T: Send>(
 fn on_new_thread(work: Box<dyn FnOnce() + Send + '_>) -> io::Result<()> {
     thread::scope(|scope| {
         let builder = thread::Builder::new().name("cuda-compiler".into()).stack_size(SIZE);
+        let work = || {
+            IS_COMPILER.set(true);
+            work();
+        };
         let thread = builder.spawn_scoped(scope, work).map_err(|error| {
             let size = SIZE >> 20;
             let message = format!("cannot start a thread with {size} MiB of stack: {error}");

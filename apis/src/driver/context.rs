@@ -1,15 +1,18 @@
 //! Contexts.
 
+use std::ffi::c_void;
 use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::mem::ManuallyDrop;
+use std::sync::{Arc, Mutex, OnceLock};
 
-use super::current::{self, Afterwards};
+use super::Device;
+use super::current::{self, Afterwards, Restore};
+use super::generated::*;
 use super::ownership::thread::{self, Callback};
-use super::ownership::{Kind, Releases, Wait, doubles, guard};
-use super::{
-    CUcontext, CUdevice, CUresult, Device, cuCtxSynchronize, cuDevicePrimaryCtxRelease_v2, ffi,
-};
-use crate::{Error, Result};
+use super::ownership::{Kind, Releases, Wait, doubles, guard, lock};
+use crate::__private::{Lineage, Queue, Release};
+use crate::handle::{Call, Parent};
+use crate::{Error, Result, cuda_api};
 
 /// A GPU's address space, in which all other objects live. Each of them keeps it alive.
 ///
@@ -24,8 +27,8 @@ pub struct Context(Arc<Inner>);
 struct Inner {
     raw: CUcontext,
     is_primary: OnceLock<bool>,
-    // Dropped before the reference, since the last of its kind empties the queue.
-    releases: Arc<Releases>,
+    /// Dropped before the reference, since the last of its kind empties the queue.
+    releases: ManuallyDrop<Arc<Releases>>,
     retained: Option<Retained>,
 }
 
@@ -35,16 +38,16 @@ unsafe impl Send for Inner {}
 unsafe impl Sync for Inner {}
 
 /// A reference to a device's primary context.
-struct Retained(CUdevice);
+struct Retained(Device);
 
+#[cuda_api]
 impl Context {
     /// The device's primary context: the one that the CUDA runtime, PyTorch and cudarc use too.
     #[inline]
     pub fn primary(device: Device) -> Result<Self> {
-        thread::may_call()?;
-        let raw = ffi::cuDevicePrimaryCtxRetain(device.as_raw())?;
+        let raw = device.retain_context()?;
         // SAFETY: the reference keeps it live.
-        let context = unsafe { Self::new(raw, Some(Retained(device.as_raw()))) };
+        let context = unsafe { Self::new(raw, Some(Retained(device))) };
         // If a host function had the last reference, no other call was left to do this.
         context.releases().catch_up_if_harmless();
         Ok(context)
@@ -67,7 +70,7 @@ impl Context {
     #[inline]
     unsafe fn new(raw: CUcontext, retained: Option<Retained>) -> Self {
         // SAFETY: the caller vouches for it.
-        let releases = unsafe { Releases::of(raw) };
+        let releases = ManuallyDrop::new(unsafe { Releases::of(raw) });
         Self(Arc::new(Inner { raw, is_primary: OnceLock::new(), releases, retained }))
     }
 
@@ -82,6 +85,13 @@ impl Context {
     pub fn run<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         // SAFETY: `self` keeps the context live.
         unsafe { current::run(self.as_raw(), || self.afterwards(), work) }
+    }
+
+    /// Makes this context current until the result is dropped.
+    #[inline]
+    pub(super) fn make_current_for_now(&self) -> Result<Restore> {
+        // SAFETY: each caller drops the result before `self`.
+        unsafe { current::enter(self.as_raw(), || self.afterwards()) }
     }
 
     /// The owner of any other than a primary context may destroy it, and would leave the thread
@@ -125,11 +135,8 @@ impl Context {
     }
 
     /// Its GPU.
-    #[inline]
-    pub fn device(&self) -> Result<Device> {
-        // SAFETY: the context is current, and the handle comes from the driver.
-        self.run(|| unsafe { ffi::cuCtxGetDevice().map(|raw| Device::from_raw(raw)) })
-    }
+    #[unsafe(call(cuCtxGetDevice(out)))]
+    pub fn device(&self) -> Result<Device>;
 
     /// Waits for all work in the context, and first for other threads' captures in it. It then
     /// releases whatever could not be released when it was dropped.
@@ -139,24 +146,28 @@ impl Context {
     /// thread that is capturing.
     #[inline]
     pub fn synchronize(&self) -> Result<()> {
-        if thread::capture().is_some() {
-            return Err(Error::invalid_argument("a capturing thread cannot wait for the context"));
-        }
-        let key = self.releases().context_key();
-        let announced = guard::enter(key, key)?;
-        // SAFETY: the context is current.
-        let waited = self.run(|| unsafe { cuCtxSynchronize() });
-        drop(announced);
+        let waited = self.wait();
         self.releases().catch_up(Wait::Anything);
         waited
     }
 
+    #[unsafe(call(cuCtxSynchronize(), synchronizes))]
+    fn wait(&self) -> Result<()>;
+
     /// The bytes of device memory that are free.
     #[inline]
     pub fn free_memory(&self) -> Result<usize> {
-        // SAFETY: the context is current.
-        self.run(|| unsafe { ffi::cuMemGetInfo_v2() }).map(|(free, _total)| free)
+        self.memory().map(|(free, _total)| free)
     }
+
+    #[unsafe(call(cuMemGetInfo_v2(out, out)))]
+    fn memory(&self) -> Result<(usize, usize)>;
+
+    #[unsafe(call(cuMemAlloc_v2(out, size)))]
+    pub(super) fn allocate(&self, size: usize) -> Result<CUdeviceptr>;
+
+    #[unsafe(call(cuMemHostAlloc(out, size, CU_MEMHOSTALLOC_PORTABLE)))]
+    pub(super) fn allocate_pinned(&self, size: usize) -> Result<*mut c_void>;
 
     #[inline]
     pub(super) fn releases(&self) -> &Releases {
@@ -183,8 +194,52 @@ impl Context {
         }
     }
 
+    /// Undoes the registrations that were put off, so that cuFile can be given their memory again.
+    #[cfg(all(feature = "cufile", unix))]
+    pub(crate) fn deregister_now(&self) -> Result<()> {
+        self.releases().undo_registrations_or_refuse()
+    }
+
     fn submit(&self, kind: Kind, release: impl FnMut() -> Result<()> + Send + 'static) {
         self.releases().submit(kind, || self.afterwards(), release);
+    }
+}
+
+impl Parent for Context {
+    #[inline]
+    fn enter<T>(&self, call: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.run(call)
+    }
+
+    #[inline]
+    fn __enter_alone<T>(&self, call: impl FnOnce() -> Result<T>) -> Result<T> {
+        if thread::capture().is_some() {
+            return Err(Error::invalid_argument("a capturing thread cannot wait for the context"));
+        }
+        let key = self.releases().context_key();
+        let _announced = guard::enter(key, key)?;
+        self.run(call)
+    }
+
+    #[inline]
+    fn __locate<'a>(&'a self, call: Call<'a>) -> Call<'a> {
+        call.or_context(self)
+    }
+
+    #[inline]
+    fn __lineage(&self, lineage: &mut Lineage) {
+        lineage.queue.get_or_insert_with(|| self.0.clone());
+    }
+}
+
+impl Queue for Inner {
+    fn submit(self: Arc<Self>, mut release: Release) {
+        let (kind, key) = (Kind::of(&release), self.releases.context_key());
+        Context(self).release(kind, move || {
+            let _alone = kind.excludes_captures.then(|| guard::try_enter(key)).transpose()?;
+            // SAFETY: a release is repeated only if it was refused because of its place.
+            unsafe { release.run() }
+        });
     }
 }
 
@@ -192,13 +247,13 @@ impl Context {
 #[inline]
 fn is_primary(raw: CUcontext) -> Result<bool> {
     // SAFETY: a context is current.
-    let device = unsafe { ffi::cuCtxGetDevice() }?;
-    let (_flags, is_active) = ffi::cuDevicePrimaryCtxGetState(device)?;
-    if is_active == 0 {
+    let device = unsafe { Device::current() }?;
+    let (_flags, is_active) = device.context_state()?;
+    if !is_active {
         // Retaining it would start it.
         return Ok(false);
     }
-    let primary = ffi::cuDevicePrimaryCtxRetain(device)?;
+    let primary = device.retain_context()?;
     drop(Retained(device));
     Ok(primary == raw)
 }
@@ -222,23 +277,30 @@ impl fmt::Debug for Context {
 impl Drop for Inner {
     #[inline]
     fn drop(&mut self) {
+        // SAFETY: `self` is not used again.
+        let releases = unsafe { ManuallyDrop::take(&mut self.releases) };
         if thread::is_free() {
             // References that callbacks left in the queue must go, or this one could not be the last.
-            return self.releases.catch_up(Wait::Nothing);
+            return releases.catch_up(Wait::Nothing);
         }
-        let remains = (Arc::clone(&self.releases), self.retained.take());
+        let remains = (Arc::clone(&releases), self.retained.take());
         if Callback::current().is_none() {
             thread::after_capture(move || {
                 remains.0.catch_up(Wait::Nothing);
                 drop(remains);
             });
         } else if remains.1.is_some() {
+            // Held until this callback has let go, since it could not empty the queue if it were last.
+            static HANDOVER: Mutex<()> = Mutex::new(());
+            let _handover = lock(&HANDOVER);
             // The queue keeps itself, and the context, alive until the context is used again.
             let mut remains = Some(remains);
-            self.releases.push(Kind::PRIVATE, move || {
+            releases.push(Kind::PRIVATE, move || {
+                drop(lock(&HANDOVER));
                 drop(remains.take());
                 Ok(())
             });
+            drop(releases);
         }
     }
 }
@@ -247,6 +309,6 @@ impl Drop for Retained {
     #[inline]
     fn drop(&mut self) {
         // SAFETY: this gives back the reference that was taken.
-        unsafe { cuDevicePrimaryCtxRelease_v2(self.0) }.ok();
+        unsafe { cuDevicePrimaryCtxRelease_v2(self.0.as_raw()) }.ok();
     }
 }

@@ -1,7 +1,9 @@
 //! Making a context current on whichever thread is calling.
 
+use std::ptr;
+
 use super::ownership::thread;
-use super::{CUcontext, cuCtxSetCurrent, ffi};
+use super::{CUcontext, cuCtxGetCurrent, cuCtxSetCurrent};
 use crate::Result;
 
 /// What becomes of a thread that had no context. One that had another always gets that back.
@@ -21,20 +23,35 @@ pub(super) unsafe fn run<T>(
     afterwards: impl FnOnce() -> Afterwards,
     work: impl FnOnce() -> Result<T>,
 ) -> Result<T> {
+    // SAFETY: the caller vouches for the context.
+    let _restore = unsafe { enter(context, afterwards) }?;
+    work()
+}
+
+/// Makes `context` current until the result is dropped.
+///
+/// # Safety
+/// The context must be live until then.
+#[inline]
+pub(super) unsafe fn enter(
+    context: CUcontext,
+    afterwards: impl FnOnce() -> Afterwards,
+) -> Result<Restore> {
     thread::may_call()?;
-    let previous = ffi::cuCtxGetCurrent()?;
-    let mut restore = Restore(None);
+    let (mut previous, mut restore) = (ptr::null_mut(), Restore(None));
+    // SAFETY: the output is valid.
+    unsafe { cuCtxGetCurrent(&raw mut previous) }?;
     if previous != context {
         // SAFETY: the caller vouches for the context.
         unsafe { cuCtxSetCurrent(context) }?;
         restore.0 =
             Some(previous).filter(|it| !it.is_null() || afterwards() == Afterwards::Restore);
     }
-    work()
+    Ok(restore)
 }
 
 /// Gives the thread its former context back, also while unwinding.
-struct Restore(Option<CUcontext>);
+pub(super) struct Restore(Option<CUcontext>);
 
 impl Drop for Restore {
     #[inline]

@@ -22,7 +22,6 @@ mod code;
 mod context;
 mod current;
 mod device;
-mod ffi;
 mod generated;
 mod memory;
 pub(crate) mod ownership;

@@ -2,30 +2,28 @@
 
 use std::ptr;
 
-use super::{ffi, nvFatbinDestroy, nvFatbinHandle};
-use crate::handle::owns_handle;
-use crate::{CodeKind, DeviceCode, Error, Result};
+use super::generated::*;
+use crate::{CodeKind, DeviceCode, Error, Result, cuda_api};
 
 /// Packs code for several architectures into one fat binary, from which the driver picks.
 ///
 /// nvFatbin keeps no log, so an error has the library's text for its status.
-#[derive(Debug)]
-pub struct Builder {
-    raw: nvFatbinHandle,
-}
+#[cuda_api(handle = nvFatbinHandle, unsafe(destroy = nvFatbinDestroy, Send))]
+pub struct Builder;
 
-owns_handle!(Builder, nvFatbinHandle, nvFatbinDestroy);
-
+#[cuda_api]
 impl Builder {
     /// An empty fat binary with these options, such as `-compress=false`.
     #[inline]
     pub fn new(options: &[&str]) -> Result<Self> {
         let mut raw = ptr::null_mut();
-        let created = ffi::nvFatbinCreate(&mut raw, options);
+        let created = Self::create(&mut raw, options);
+        // SAFETY: the handle is ours. It may be written on failure too.
+        let adopt = || unsafe { Self::from_raw(raw) };
         if created.is_err() && !raw.is_null() {
-            drop(Self { raw });
+            drop(adopt());
         }
-        created.map(|()| Self { raw })
+        created.map(|()| adopt())
     }
 
     /// Adds PTX, a cubin or LTO-IR. `architecture` is what it was compiled for, as in `"80"` or
@@ -33,12 +31,12 @@ impl Builder {
     #[inline]
     pub fn add(&mut self, code: &DeviceCode, architecture: &str, name: &str) -> Result<()> {
         let bytes = code.as_input();
-        // SAFETY: the handle is live, the code is well-formed, and the library copies it.
+        // SAFETY: the code is well-formed, and of that kind.
         unsafe {
             match code.kind() {
-                CodeKind::Ptx => ffi::nvFatbinAddPTX(self.raw, bytes, architecture, name, c""),
-                CodeKind::Cubin => ffi::nvFatbinAddCubin(self.raw, bytes, architecture, name),
-                CodeKind::LtoIr => ffi::nvFatbinAddLTOIR(self.raw, bytes, architecture, name, c""),
+                CodeKind::Ptx => self.add_ptx(bytes, architecture, name),
+                CodeKind::Cubin => self.add_cubin(bytes, architecture, name),
+                CodeKind::LtoIr => self.add_lto_ir(bytes, architecture, name),
                 CodeKind::Fatbin => {
                     Err(Error::invalid_argument("a fat binary cannot hold another"))
                 }
@@ -49,8 +47,21 @@ impl Builder {
     /// The fat binary.
     #[inline]
     pub fn build(self) -> Result<DeviceCode> {
-        // SAFETY: the handle is live.
-        let bytes = unsafe { ffi::nvFatbinGet(self.raw) }?;
-        DeviceCode::compiled(CodeKind::Fatbin, &bytes, "add some code first")
+        DeviceCode::compiled(CodeKind::Fatbin, &self.bytes()?, "add some code first")
     }
+
+    #[unsafe(call(nvFatbinCreate(raw, options, options.len())))]
+    fn create(raw: &mut nvFatbinHandle, options: &[&str]) -> Result<()>;
+
+    #[unsafe(call(nvFatbinAddPTX(self, code, code.len(), architecture, name, c"")))]
+    unsafe fn add_ptx(&mut self, code: &[u8], architecture: &str, name: &str) -> Result<()>;
+
+    #[unsafe(call(nvFatbinAddCubin(self, code, code.len(), architecture, name)))]
+    unsafe fn add_cubin(&mut self, code: &[u8], architecture: &str, name: &str) -> Result<()>;
+
+    #[unsafe(call(nvFatbinAddLTOIR(self, code, code.len(), architecture, name, c"")))]
+    unsafe fn add_lto_ir(&mut self, code: &[u8], architecture: &str, name: &str) -> Result<()>;
+
+    #[unsafe(call(nvFatbinGet(self, out[nvFatbinSize(self, out)])))]
+    fn bytes(&self) -> Result<Vec<u8>>;
 }

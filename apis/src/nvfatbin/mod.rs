@@ -3,7 +3,6 @@
 //! Items with C's names are the complete C API. [`Builder`] packs in safe Rust.
 
 mod builder;
-mod ffi;
 mod generated;
 mod status;
 

@@ -1,9 +1,11 @@
 //! Linking device code, with no GPU.
 
 use std::mem::{self, ManuallyDrop};
+use std::sync::atomic::AtomicPtr;
 
-use super::handle::{Handle, owns_linker};
-use super::{faults, ffi, nvJitLinkComplete, nvJitLinkHandle, nvJitLinkInputType as Input};
+use super::{Linked, faults, nvJitLinkDestroy, nvJitLinkHandle, nvJitLinkInputType as Input};
+use crate::affinity::Affinity;
+use crate::libraries::NVJITLINK;
 use crate::{CodeKind, DeviceCode, Result};
 
 /// Links PTX, cubins, fat binaries and LTO-IR. Each error carries the linker's log.
@@ -17,30 +19,62 @@ use crate::{CodeKind, DeviceCode, Result};
 /// ```
 #[derive(Debug)]
 pub struct Linker {
-    handle: Handle,
+    /// It is not complete yet, and is taken once: by `link`, or else by `drop`.
+    link: ManuallyDrop<Linked>,
+    affinity: Affinity,
     /// The inputs that the library has not copied.
     lent: Vec<DeviceCode>,
 }
-
-owns_linker!(Linker, destroy, lent);
 
 impl Linker {
     /// A linker with these options, of which `-arch=sm_NN` is required.
     #[inline]
     pub fn new(options: &[&str]) -> Result<Self> {
         faults::check_options(options)?;
-        let mut handle = Handle::default();
-        let Err(error) = handle.run(|raw| ffi::nvJitLinkCreate(raw, options)) else {
-            return Ok(Self { handle, lent: Vec::new() });
-        };
-        if handle.get().is_null() {
-            return Err(error);
-        }
-        let error = handle.explain(error);
-        if !faults::cannot_destroy_refused(options) {
-            handle.destroy();
+        let (affinity, mut raw) = (Affinity::default(), AtomicPtr::default());
+        let created = affinity.run(&NVJITLINK, || Linked::create(raw.get_mut(), options));
+        let raw = raw.into_inner();
+        // SAFETY: the handle is ours.
+        let link = ManuallyDrop::new(unsafe { Linked::from_raw(raw) });
+        let linker = Self { link, affinity, lent: Vec::new() };
+        let Err(error) = created else { return Ok(linker) };
+        let error = if raw.is_null() { error } else { linker.link.explain(error) };
+        if raw.is_null() || faults::cannot_destroy_refused(options) {
+            linker.into_raw();
         }
         Err(error)
+    }
+
+    /// Adopts a handle, which will be destroyed on drop.
+    ///
+    /// # Safety
+    /// `raw` must be live, and nothing else may use or destroy it. No thread but this one may have
+    /// worked on it.
+    #[inline]
+    pub unsafe fn from_raw(raw: nvJitLinkHandle) -> Self {
+        // SAFETY: the caller vouches for it.
+        let link = ManuallyDrop::new(unsafe { Linked::from_raw(raw) });
+        let linker = Self { link, affinity: Affinity::default(), lent: Vec::new() };
+        linker.affinity.bind();
+        linker
+    }
+
+    /// The handle, for the C API.
+    ///
+    /// nvJitLink crashes if one thread adds an input and another links. So from now on this thread
+    /// does the linker's work on its own stack, which very deep code can overflow. Other threads'
+    /// calls are refused, and a drop there leaks the handle.
+    #[inline]
+    pub fn as_raw(&self) -> nvJitLinkHandle {
+        self.affinity.bind();
+        self.link.as_raw()
+    }
+
+    /// Gives up the handle without destroying it.
+    #[inline]
+    pub fn into_raw(self) -> nvJitLinkHandle {
+        // SAFETY: `self` is never dropped. What it has lent is leaked, since the link may need it.
+        unsafe { ManuallyDrop::take(&mut ManuallyDrop::new(self).link) }.into_raw()
     }
 
     /// Adds an input that the log calls `name`. If this fails, the link goes on without it.
@@ -61,61 +95,32 @@ impl Linker {
         } else {
             code
         };
-        // SAFETY: the handle is live, and the code is well-formed. The library copies it, or `lent`
-        // keeps it until the link is complete.
-        self.handle
-            .run(|raw| unsafe { ffi::nvJitLinkAddData(*raw, kind, code.as_input(), name) })
-            .map_err(|error| self.handle.explain(error))
+        let link = &mut *self.link;
+        // SAFETY: the code is well-formed. The library copies it, or `lent` keeps it until the link
+        // is complete.
+        let add = || unsafe { link.add(kind, code.as_input(), name) };
+        self.affinity.run(&NVJITLINK, add).map_err(|error| self.link.explain(error))
     }
 
     /// Links all inputs.
     #[inline]
     pub fn link(mut self) -> Result<Linked> {
-        // SAFETY: the handle is live, and has not been completed.
-        let completed = self.handle.run(|raw| unsafe { nvJitLinkComplete(*raw) });
-        completed.map_err(|error| self.handle.explain(error))?;
-        self.lent = Vec::new();
-        Ok(Linked { handle: mem::take(&mut ManuallyDrop::new(self).handle) })
+        let link = &mut *self.link;
+        // SAFETY: this consumes the linker.
+        let completed = self.affinity.run(&NVJITLINK, || unsafe { link.complete() });
+        completed.map_err(|error| self.link.explain(error))?;
+        drop(mem::take(&mut self.lent));
+        // SAFETY: `self` is never dropped.
+        Ok(unsafe { ManuallyDrop::take(&mut ManuallyDrop::new(self).link) })
     }
 }
 
-/// What a [`Linker`] made.
-#[derive(Debug)]
-pub struct Linked {
-    handle: Handle,
-}
-
-owns_linker!(Linked, destroy_complete);
-
-impl Linked {
-    /// The machine code.
+impl Drop for Linker {
     #[inline]
-    pub fn cubin(&self) -> Result<DeviceCode> {
-        // SAFETY: the handle is live and complete.
-        let bytes = unsafe { ffi::nvJitLinkGetLinkedCubin(self.handle.get()) };
-        self.code(CodeKind::Cubin, bytes, "add an input, and link without -ptx")
-    }
-
-    /// The PTX, which needs the options `-lto` and `-ptx`.
-    #[inline]
-    pub fn ptx(&self) -> Result<DeviceCode> {
-        // SAFETY: the handle is live and complete.
-        let bytes = unsafe { ffi::nvJitLinkGetLinkedPtx(self.handle.get()) };
-        self.code(CodeKind::Ptx, bytes, "link LTO-IR with -lto and -ptx")
-    }
-
-    /// The linker's warnings, and what `-verbose` or `-time` asked for.
-    #[inline]
-    pub fn log(&self) -> Result<String> {
-        // SAFETY: the handle is live and complete.
-        unsafe { ffi::nvJitLinkGetInfoLog(self.handle.get()) }
-    }
-
-    /// Some releases report a failed link only when its result is fetched.
-    #[inline]
-    fn code(&self, kind: CodeKind, bytes: Result<Vec<u8>>, advice: &str) -> Result<DeviceCode> {
-        bytes
-            .and_then(|bytes| DeviceCode::compiled(kind, &bytes, advice))
-            .map_err(|error| self.handle.explain(error))
+    fn drop(&mut self) {
+        // SAFETY: `self` is not used again.
+        let mut raw = AtomicPtr::new(unsafe { ManuallyDrop::take(&mut self.link) }.into_raw());
+        // SAFETY: the handle is ours, and `affinity` knows which thread may have a pointer into it.
+        self.affinity.run(&NVJITLINK, || unsafe { nvJitLinkDestroy(raw.get_mut()) }).ok();
     }
 }

@@ -3,11 +3,11 @@
 //! Items with C's names are the complete C API. [`Linker`] links in safe Rust.
 
 mod faults;
-mod ffi;
 mod generated;
-mod handle;
+mod linked;
 mod linker;
 mod status;
 
 pub use self::generated::*;
-pub use self::linker::{Linked, Linker};
+pub use self::linked::Linked;
+pub use self::linker::Linker;

@@ -2,12 +2,11 @@
 
 use std::marker::PhantomData;
 
-use super::limitation::or_older;
-use super::{
-    NVML_DEVICE_MIG_ENABLE, Nvml, ffi, nvmlClockType_t, nvmlDevice_t, nvmlEccCounterType_t,
-    nvmlEnableState_t, nvmlMemoryErrorType_t, nvmlPciInfo_t, nvmlTemperatureSensors_t,
-};
-use crate::Result;
+use super::generated::*;
+use super::limitation::{or_none, or_older};
+use super::{EccErrors, Memory, Mode, Nvml, Pci, Utilization};
+use crate::handle::{Argument, Call, Output, Parent};
+use crate::{Result, cuda_api};
 
 /// A GPU, or a MIG instance of one. Any figure may be missing for a
 /// [`Limitation`](super::Limitation).
@@ -22,78 +21,25 @@ unsafe impl Send for Device<'_> {}
 // SAFETY: as above.
 unsafe impl Sync for Device<'_> {}
 
-/// A GPU's memory, in bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Memory {
-    /// All of it.
-    pub total: u64,
-    /// What can still be allocated.
-    pub free: u64,
-    /// What is allocated. It includes what is reserved if that is not known.
-    pub used: u64,
-    /// What the driver and the firmware keep, if the driver says.
-    pub reserved: Option<u64>,
-}
+impl Parent for Device<'_> {}
 
-/// The share of the last sample period in which a GPU was busy.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Utilization {
-    /// The percentage in which a kernel ran.
-    pub gpu: u32,
-    /// The percentage in which memory was read or written.
-    pub memory: u32,
-}
-
-/// A place on the PCI bus, and what is there.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Pci {
-    /// The address as `nvidia-smi` writes it, such as `00000000:3B:00.0`.
-    pub bus_id: String,
-    /// The device's id in the high half, and the vendor's in the low.
-    pub device_id: u32,
-    /// The subsystem's id.
-    pub subsystem_id: u32,
-}
-
-impl Pci {
+// SAFETY: the handle is live for as long as the device.
+unsafe impl Argument<nvmlDevice_t> for &Device<'_> {
     #[inline]
-    pub(super) fn new(raw: nvmlPciInfo_t) -> Self {
-        let bytes = raw
-            .busId
-            .iter()
-            .map(|c| u8::from_ne_bytes(c.to_ne_bytes()))
-            .take_while(|byte| *byte != 0);
-        Self {
-            bus_id: bytes.map(char::from).collect(),
-            device_id: raw.pciDeviceId,
-            subsystem_id: raw.pciSubSystemId,
-        }
+    fn pass(self, _: Call<'_>) -> Result<(nvmlDevice_t, impl Sized)> {
+        Ok((self.raw, ()))
     }
 }
 
-/// A setting that takes effect at the next reset.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Mode {
-    /// Whether it is on now.
-    pub current: bool,
-    /// Whether it will be on after a reset.
-    pub pending: bool,
+impl<'a> Output<nvmlDevice_t, &'a Nvml> for Device<'a> {
+    #[inline]
+    unsafe fn convert(raw: nvmlDevice_t, nvml: &'a Nvml, _: Call<'_>) -> Result<Self> {
+        // SAFETY: the caller vouches for the handle.
+        Ok(unsafe { Self::from_raw(nvml, raw) })
+    }
 }
 
-/// Counts of memory errors.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct EccErrors {
-    /// Those that were corrected.
-    pub corrected: u64,
-    /// Those that were not.
-    pub uncorrected: u64,
-}
-
+#[cuda_api]
 impl<'a> Device<'a> {
     /// Adopts a handle.
     ///
@@ -110,40 +56,26 @@ impl<'a> Device<'a> {
         self.raw
     }
 
-    /// Calls a function whose only demand is a live handle.
-    fn ask<T>(self, query: unsafe fn(nvmlDevice_t) -> Result<T>) -> Result<T> {
-        // SAFETY: the handle is live for `'a`.
-        unsafe { query(self.raw) }
-    }
-
     /// Its index for [`Nvml::device`].
-    #[inline]
-    pub fn index(self) -> Result<u32> {
-        self.ask(ffi::nvmlDeviceGetIndex)
-    }
+    #[unsafe(call(nvmlDeviceGetIndex(self, out)))]
+    pub fn index(self) -> Result<u32>;
 
     /// The product's name.
-    #[inline]
-    pub fn name(self) -> Result<String> {
-        self.ask(ffi::nvmlDeviceGetName)
-    }
+    #[unsafe(call(nvmlDeviceGetName(self, out[NVML_DEVICE_NAME_V2_BUFFER_SIZE], out.len())))]
+    pub fn name(self) -> Result<String>;
 
     /// Its UUID, which starts with `GPU-` or `MIG-`.
-    #[inline]
-    pub fn uuid(self) -> Result<String> {
-        self.ask(ffi::nvmlDeviceGetUUID)
-    }
+    #[unsafe(call(nvmlDeviceGetUUID(self, out[NVML_DEVICE_UUID_V2_BUFFER_SIZE], out.len())))]
+    pub fn uuid(self) -> Result<String>;
 
     /// Its place on the PCI bus.
-    #[inline]
-    pub fn pci(self) -> Result<Pci> {
-        self.ask(ffi::nvmlDeviceGetPciInfo_v3).map(Pci::new)
-    }
+    #[unsafe(call(nvmlDeviceGetPciInfo_v3(self, out)))]
+    pub fn pci(self) -> Result<Pci>;
 
     /// Its memory.
     #[inline]
     pub fn memory(self) -> Result<Memory> {
-        let newer = self.ask(ffi::nvmlDeviceGetMemoryInfo_v2);
+        let newer = self.memory_v2();
         or_older(
             newer.map(|raw| Memory {
                 total: raw.total,
@@ -152,7 +84,7 @@ impl<'a> Device<'a> {
                 reserved: Some(raw.reserved),
             }),
             || {
-                let raw = self.ask(ffi::nvmlDeviceGetMemoryInfo)?;
+                let raw = self.memory_v1()?;
                 Ok(Memory { total: raw.total, free: raw.free, used: raw.used, reserved: None })
             },
         )
@@ -161,61 +93,44 @@ impl<'a> Device<'a> {
     /// How busy it is.
     #[inline]
     pub fn utilization(self) -> Result<Utilization> {
-        self.ask(ffi::nvmlDeviceGetUtilizationRates)
-            .map(|raw| Utilization { gpu: raw.gpu, memory: raw.memory })
+        self.rates().map(|raw| Utilization { gpu: raw.gpu, memory: raw.memory })
     }
 
     /// The temperature of the die.
-    #[inline]
-    pub fn temperature_celsius(self) -> Result<u32> {
-        // SAFETY: the handle is live.
-        unsafe {
-            ffi::nvmlDeviceGetTemperature(self.raw, nvmlTemperatureSensors_t::NVML_TEMPERATURE_GPU)
-        }
-    }
+    #[unsafe(call(nvmlDeviceGetTemperature(self, nvmlTemperatureSensors_t::NVML_TEMPERATURE_GPU, out)))]
+    pub fn temperature_celsius(self) -> Result<u32>;
 
     /// The speed that the fan is set to.
-    #[inline]
-    pub fn fan_percent(self) -> Result<u32> {
-        self.ask(ffi::nvmlDeviceGetFanSpeed)
-    }
+    #[unsafe(call(nvmlDeviceGetFanSpeed(self, out)))]
+    pub fn fan_percent(self) -> Result<u32>;
 
     /// The power that the board draws.
-    #[inline]
-    pub fn power_milliwatts(self) -> Result<u32> {
-        self.ask(ffi::nvmlDeviceGetPowerUsage)
-    }
+    #[unsafe(call(nvmlDeviceGetPowerUsage(self, out)))]
+    pub fn power_milliwatts(self) -> Result<u32>;
 
     /// The limit on that power which is in force.
-    #[inline]
-    pub fn power_limit_milliwatts(self) -> Result<u32> {
-        self.ask(ffi::nvmlDeviceGetEnforcedPowerLimit)
-    }
+    #[unsafe(call(nvmlDeviceGetEnforcedPowerLimit(self, out)))]
+    pub fn power_limit_milliwatts(self) -> Result<u32>;
 
     /// A clock's present speed.
-    #[inline]
-    pub fn clock_mhz(self, clock: nvmlClockType_t) -> Result<u32> {
-        // SAFETY: the handle is live, and NVML checks the clock.
-        unsafe { ffi::nvmlDeviceGetClockInfo(self.raw, clock) }
-    }
+    #[unsafe(call(nvmlDeviceGetClockInfo(self, clock, out)))]
+    pub fn clock_mhz(self, clock: nvmlClockType_t) -> Result<u32>;
 
     /// A clock's highest speed.
-    #[inline]
-    pub fn max_clock_mhz(self, clock: nvmlClockType_t) -> Result<u32> {
-        // SAFETY: the handle is live, and NVML checks the clock.
-        unsafe { ffi::nvmlDeviceGetMaxClockInfo(self.raw, clock) }
-    }
+    #[unsafe(call(nvmlDeviceGetMaxClockInfo(self, clock, out)))]
+    pub fn max_clock_mhz(self, clock: nvmlClockType_t) -> Result<u32>;
 
     /// The speeds that the memory clock can be set to.
-    #[inline]
-    pub fn supported_memory_clocks_mhz(self) -> Result<Vec<u32>> {
-        self.ask(ffi::nvmlDeviceGetSupportedMemoryClocks)
-    }
+    #[unsafe(call(
+        nvmlDeviceGetSupportedMemoryClocks(self, out.count(), out[..]),
+        retry = nvmlReturn_t::NVML_ERROR_INSUFFICIENT_SIZE,
+    ))]
+    pub fn supported_memory_clocks_mhz(self) -> Result<Vec<u32>>;
 
     /// Whether memory errors are corrected.
     #[inline]
     pub fn ecc_mode(self) -> Result<Mode> {
-        let (current, pending) = self.ask(ffi::nvmlDeviceGetEccMode)?;
+        let (current, pending) = self.ecc_states()?;
         let on = nvmlEnableState_t::NVML_FEATURE_ENABLED;
         Ok(Mode { current: current == on, pending: pending == on })
     }
@@ -223,8 +138,7 @@ impl<'a> Device<'a> {
     /// The memory errors since the driver was loaded (volatile), or ever (aggregate).
     #[inline]
     pub fn ecc_errors(self, counter: nvmlEccCounterType_t) -> Result<EccErrors> {
-        // SAFETY: the handle is live, and NVML checks the counter.
-        let count = |kind| unsafe { ffi::nvmlDeviceGetTotalEccErrors(self.raw, kind, counter) };
+        let count = |kind| self.ecc_count(kind, counter);
         Ok(EccErrors {
             corrected: count(nvmlMemoryErrorType_t::NVML_MEMORY_ERROR_TYPE_CORRECTED)?,
             uncorrected: count(nvmlMemoryErrorType_t::NVML_MEMORY_ERROR_TYPE_UNCORRECTED)?,
@@ -234,7 +148,7 @@ impl<'a> Device<'a> {
     /// Whether it is divided into MIG instances.
     #[inline]
     pub fn mig_mode(self) -> Result<Mode> {
-        let (current, pending) = self.ask(ffi::nvmlDeviceGetMigMode)?;
+        let (current, pending) = self.mig_states()?;
         Ok(Mode {
             current: current == NVML_DEVICE_MIG_ENABLE,
             pending: pending == NVML_DEVICE_MIG_ENABLE,
@@ -246,12 +160,35 @@ impl<'a> Device<'a> {
     pub fn mig_devices(self) -> Result<Vec<Self>> {
         let mut instances = Vec::new();
         if self.mig_mode()?.current {
-            for slot in 0..self.ask(ffi::nvmlDeviceGetMaxMigDeviceCount)? {
-                // SAFETY: the handle is live.
-                let instance = unsafe { ffi::nvmlDeviceGetMigDeviceHandleByIndex(self.raw, slot) }?;
-                instances.extend(instance.success().map(|raw| Self { raw, ..self }));
+            for slot in 0..self.mig_slots()? {
+                let instance = or_none(self.mig_device(slot), nvmlReturn_t::NVML_ERROR_NOT_FOUND)?;
+                instances.extend(instance.map(|raw| Self { raw, ..self }));
             }
         }
         Ok(instances)
     }
+
+    #[unsafe(call(nvmlDeviceGetMemoryInfo(self, out)))]
+    fn memory_v1(self) -> Result<nvmlMemory_t>;
+
+    #[unsafe(call(nvmlDeviceGetMemoryInfo_v2(self, out)))]
+    fn memory_v2(self) -> Result<nvmlMemory_v2_t>;
+
+    #[unsafe(call(nvmlDeviceGetUtilizationRates(self, out)))]
+    fn rates(self) -> Result<nvmlUtilization_t>;
+
+    #[unsafe(call(nvmlDeviceGetEccMode(self, out, out)))]
+    fn ecc_states(self) -> Result<(nvmlEnableState_t, nvmlEnableState_t)>;
+
+    #[unsafe(call(nvmlDeviceGetTotalEccErrors(self, kind, counter, out)))]
+    fn ecc_count(self, kind: nvmlMemoryErrorType_t, counter: nvmlEccCounterType_t) -> Result<u64>;
+
+    #[unsafe(call(nvmlDeviceGetMigMode(self, out, out)))]
+    fn mig_states(self) -> Result<(u32, u32)>;
+
+    #[unsafe(call(nvmlDeviceGetMaxMigDeviceCount(self, out)))]
+    fn mig_slots(self) -> Result<u32>;
+
+    #[unsafe(call(nvmlDeviceGetMigDeviceHandleByIndex(self, slot, out)))]
+    fn mig_device(self, slot: u32) -> Result<nvmlDevice_t>;
 }

@@ -1,13 +1,9 @@
 //! NVLink, and the fabric that it forms.
 
-use super::limitation::or_older;
-use super::{
-    Device, NVML_GPU_FABRIC_STATE_COMPLETED, NVML_GPU_FABRIC_STATE_IN_PROGRESS,
-    NVML_GPU_FABRIC_STATE_NOT_STARTED, NVML_GPU_FABRIC_STATE_NOT_SUPPORTED, Pci, ffi,
-    nvmlDeviceGetGpuFabricInfoV, nvmlEnableState_t, nvmlGpuFabricInfo_v2_t, nvmlGpuFabricInfo_v3_t,
-    nvmlGpuFabricState_t, nvmlReturn_t,
-};
-use crate::{Outcome, Result};
+use super::generated::*;
+use super::limitation::{or_none, or_older};
+use super::{Device, Pci};
+use crate::{Result, cuda_api};
 
 /// More links than any GPU has. NVML's own maximum grows with each generation.
 const LINK_LIMIT: u32 = 256;
@@ -75,29 +71,32 @@ impl Fabric {
     }
 }
 
+#[cuda_api]
 impl Device<'_> {
     /// Its NVLink ports: none if it has no NVLink.
     #[inline]
     pub fn nvlinks(self) -> Result<Vec<NvLink>> {
         let mut links = Vec::new();
         for index in 0..LINK_LIMIT {
-            // SAFETY: the handle is live, and NVML checks the index.
-            let is_active = match unsafe { ffi::nvmlDeviceGetNvLinkState(self.raw, index) }? {
-                Outcome::Success(state) => state == nvmlEnableState_t::NVML_FEATURE_ENABLED,
-                Outcome::Accepted(nvmlReturn_t::NVML_ERROR_INVALID_ARGUMENT) => break,
-                Outcome::Accepted(_) => continue,
+            let unsupported = nvmlReturn_t::NVML_ERROR_NOT_SUPPORTED;
+            let is_active = match self.link_state(index) {
+                Err(error) if error.status() == Some(unsupported) => continue,
+                state => match or_none(state, nvmlReturn_t::NVML_ERROR_INVALID_ARGUMENT)? {
+                    Some(state) => state == nvmlEnableState_t::NVML_FEATURE_ENABLED,
+                    None => break,
+                },
             };
-            // SAFETY: as above.
-            let remote = is_active
-                .then(|| unsafe { ffi::nvmlDeviceGetNvLinkRemotePciInfo_v2(self.raw, index) });
-            links.push(NvLink {
-                index,
-                is_active,
-                remote: remote.transpose()?.and_then(Outcome::success).map(Pci::new),
-            });
+            let remote = if is_active { or_none(self.link_end(index), unsupported)? } else { None };
+            links.push(NvLink { index, is_active, remote });
         }
         Ok(links)
     }
+
+    #[unsafe(call(nvmlDeviceGetNvLinkState(self, link, out)))]
+    fn link_state(self, link: u32) -> Result<nvmlEnableState_t>;
+
+    #[unsafe(call(nvmlDeviceGetNvLinkRemotePciInfo_v2(self, link, out)))]
+    fn link_end(self, link: u32) -> Result<Pci>;
 
     /// Its membership of a fabric, in as much detail as the installed driver has.
     #[inline]
@@ -131,8 +130,9 @@ impl Device<'_> {
 
     #[inline]
     fn fabric_v1(self) -> Result<Fabric> {
+        let mut raw = nvmlGpuFabricInfo_t::default();
         // SAFETY: the handle is live.
-        let raw = unsafe { ffi::nvmlDeviceGetGpuFabricInfo(self.raw) }?;
+        unsafe { nvmlDeviceGetGpuFabricInfo(self.raw, &raw mut raw) }?;
         Ok(Fabric::new(raw.state, raw.status, raw.clusterUuid, raw.partitionId))
     }
 }

@@ -68,3 +68,11 @@ pub(super) fn or_older<T>(newer: Result<T>, older: impl FnOnce() -> Result<T>) -
         answer => answer,
     }
 }
+
+/// Takes one status to mean that there is no such thing.
+pub(super) fn or_none<T>(answer: Result<T>, absent: Return) -> Result<Option<T>> {
+    match answer {
+        Err(error) if error.status() == Some(absent) => Ok(None),
+        answer => answer.map(Some),
+    }
+}

@@ -4,7 +4,7 @@
 //! monitoring tool needs in safe Rust, and [`Limitation`] says why a figure is missing.
 
 mod device;
-mod ffi;
+mod figures;
 mod generated;
 mod interconnect;
 mod limitation;
@@ -12,7 +12,8 @@ mod process;
 mod session;
 mod status;
 
-pub use self::device::{Device, EccErrors, Memory, Mode, Pci, Utilization};
+pub use self::device::Device;
+pub use self::figures::{EccErrors, Memory, Mode, Pci, Utilization};
 pub use self::generated::*;
 pub use self::interconnect::{Fabric, FabricState, NvLink};
 pub use self::limitation::Limitation;

@@ -5,8 +5,9 @@
 
 use std::ffi::c_uint;
 
-use super::{Device, ffi, nvmlDevice_t, nvmlProcessInfo_t, nvmlReturn_t};
-use crate::__private::fill;
+use super::Device;
+use super::generated::*;
+use crate::__private::fetch_list;
 use crate::{Function, Result, Symbol};
 
 /// A process that uses a GPU.
@@ -23,7 +24,7 @@ pub struct Process {
     pub compute_instance: Option<u32>,
 }
 
-type List = unsafe fn(nvmlDevice_t, *mut c_uint, *mut nvmlProcessInfo_t) -> Result<nvmlReturn_t>;
+type List = unsafe fn(nvmlDevice_t, *mut c_uint, *mut nvmlProcessInfo_t) -> Result<()>;
 
 /// The two sizes of a record, in words.
 const DECLARED: usize = size_of::<nvmlProcessInfo_t>() / 8;
@@ -46,32 +47,25 @@ impl Device<'_> {
     /// The processes that have a CUDA context on it.
     #[inline]
     pub fn compute_processes(self) -> Result<Vec<Process>> {
-        use ffi::nvmlDeviceGetComputeRunningProcesses_v3 as list;
+        use nvmlDeviceGetComputeRunningProcesses_v3 as list;
         self.processes(list::symbol(), list)
     }
 
     /// The processes that draw with it.
     #[inline]
     pub fn graphics_processes(self) -> Result<Vec<Process>> {
-        use ffi::nvmlDeviceGetGraphicsRunningProcesses_v3 as list;
+        use nvmlDeviceGetGraphicsRunningProcesses_v3 as list;
         self.processes(list::symbol(), list)
     }
 
     #[inline]
     fn processes(self, symbol: &'static Symbol, list: List) -> Result<Vec<Process>> {
-        let mut refusal = None;
-        let rooms = fill(
-            symbol,
-            &[nvmlReturn_t::NVML_ERROR_INSUFFICIENT_SIZE],
-            |rooms: *mut Room, count| {
-                // SAFETY: the handle is live, and there is room for `count` records of either size.
-                unsafe { list(self.raw, count, rooms.cast()) }.unwrap_or_else(|error| {
-                    refusal = Some(error);
-                    nvmlReturn_t::NVML_ERROR_UNKNOWN
-                })
-            },
-        );
-        let rooms = refusal.map_or(rooms, Err)?;
+        let too_small = [nvmlReturn_t::NVML_ERROR_INSUFFICIENT_SIZE];
+        // SAFETY: the handle is live, and there is room for `count` records of either size.
+        let rooms: Vec<Room> =
+            fetch_list(symbol, &too_small, |rooms: *mut Room, _, count| unsafe {
+                list(self.raw, count, rooms.cast())
+            })?;
         let words: Vec<u64> = rooms.iter().flat_map(|room| room.0).collect();
         Ok(words.chunks_exact(record_size(&words)).take(rooms.len()).map(decode).collect())
     }

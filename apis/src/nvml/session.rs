@@ -1,50 +1,49 @@
 //! NVML's initialisation.
 
-use super::{Device, ffi, nvmlShutdown};
-use crate::{Result, Version};
+use super::Device;
+use super::generated::*;
+use crate::handle::Parent;
+use crate::{Result, Version, cuda_api};
 
 /// Keeps NVML initialised. The library counts, so there can be any number of these.
 #[derive(Debug)]
 pub struct Nvml(());
 
+impl Parent for Nvml {}
+
+#[cuda_api]
 impl Nvml {
     /// Initialises NVML. This neither initialises CUDA nor takes memory on a GPU.
     #[inline]
     pub fn new() -> Result<Self> {
-        ffi::nvmlInit_v2().map(Self)
+        // SAFETY: it can be called at any time.
+        unsafe { nvmlInit_v2() }.map(Self)
     }
 
     /// The driver's version, such as `580.82.07`.
-    #[inline]
-    pub fn driver_version(&self) -> Result<String> {
-        ffi::nvmlSystemGetDriverVersion()
-    }
+    #[unsafe(call(nvmlSystemGetDriverVersion(out[NVML_SYSTEM_DRIVER_VERSION_BUFFER_SIZE], out.len())))]
+    pub fn driver_version(&self) -> Result<String>;
 
     /// The newest CUDA release that the driver can run.
     #[inline]
     pub fn cuda_version(&self) -> Result<Version> {
-        Ok(Version::from_cuda(ffi::nvmlSystemGetCudaDriverVersion_v2()?.unsigned_abs()))
+        self.cuda_version_number().map(Version::from_cuda)
     }
+
+    #[unsafe(call(nvmlSystemGetCudaDriverVersion_v2(out)))]
+    fn cuda_version_number(&self) -> Result<u32>;
 
     /// The number of GPUs, including those that this process may not use.
-    #[inline]
-    pub fn device_count(&self) -> Result<u32> {
-        ffi::nvmlDeviceGetCount_v2()
-    }
+    #[unsafe(call(nvmlDeviceGetCount_v2(out)))]
+    pub fn device_count(&self) -> Result<u32>;
 
     /// The GPU with this index. NVML's order need not be CUDA's.
-    #[inline]
-    pub fn device(&self, index: u32) -> Result<Device<'_>> {
-        // SAFETY: the handle is NVML's.
-        ffi::nvmlDeviceGetHandleByIndex_v2(index).map(|raw| unsafe { Device::from_raw(self, raw) })
-    }
+    #[unsafe(call(nvmlDeviceGetHandleByIndex_v2(index, out)))]
+    pub fn device(#[parent] &self, index: u32) -> Result<Device<'_>>;
 
     /// The GPU or MIG instance with this [UUID](Device::uuid).
-    #[inline]
-    pub fn device_by_uuid(&self, uuid: &str) -> Result<Device<'_>> {
-        // SAFETY: the handle is NVML's.
-        ffi::nvmlDeviceGetHandleByUUID(uuid).map(|raw| unsafe { Device::from_raw(self, raw) })
-    }
+    #[unsafe(call(nvmlDeviceGetHandleByUUID(uuid, out)))]
+    pub fn device_by_uuid(#[parent] &self, uuid: &str) -> Result<Device<'_>>;
 
     /// Each GPU in turn. One that is lost or forbidden is an error, and does not hide the others.
     pub fn devices(&self) -> Result<impl Iterator<Item = Result<Device<'_>>>> {

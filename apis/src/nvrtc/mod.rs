@@ -3,7 +3,6 @@
 //! Items with C's names are the complete C API. [`compile_ptx`] and [`Program`] compile in safe Rust.
 
 mod cancel;
-mod ffi;
 mod generated;
 mod options;
 mod outputs;

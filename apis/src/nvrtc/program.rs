@@ -1,23 +1,22 @@
 //! Compiling CUDA C++.
 
+use super::generated::*;
+use super::options;
 use super::outputs::Outputs;
-use super::{ffi, nvrtcDestroyProgram, nvrtcProgram, options};
-use crate::handle::owns_handle;
 use crate::libraries::NVRTC;
 use crate::stack::with_large_stack;
-use crate::{CodeKind, DeviceCode, Error, Result, Version, nesting};
+use crate::{CodeKind, DeviceCode, Error, Result, Version, cuda_api, nesting};
 
 /// The CUDA release of the loaded NVRTC.
 #[inline]
 pub fn version() -> Result<Version> {
-    let (major, minor) = ffi::nvrtcVersion()?;
-    Ok(Version::new(major.unsigned_abs(), minor.unsigned_abs()))
+    Program::version().map(|(major, minor)| Version::new(major, minor))
 }
 
 /// The architectures that the loaded NVRTC compiles for, in rising order: 80 stands for `sm_80`.
 #[inline]
 pub fn supported_architectures() -> Result<Vec<u32>> {
-    Ok(ffi::nvrtcGetSupportedArchs()?.into_iter().map(i32::unsigned_abs).collect())
+    Ok(Program::architectures()?.into_iter().map(i32::unsigned_abs).collect())
 }
 
 /// Compiles `source` to PTX. On failure, the error carries the compiler's log.
@@ -40,13 +39,54 @@ pub fn compile_ptx(source: &str, options: &[&str]) -> Result<DeviceCode> {
 /// let (cubin, name) = (program.cubin()?, program.lowered_name("fill<3>")?);
 /// # Ok::<(), cuda_api::Error>(())
 /// ```
-#[derive(Debug)]
+#[cuda_api(handle = nvrtcProgram, unsafe(destroy = nvrtcDestroyProgram, Send))]
 pub struct Program {
-    raw: nvrtcProgram,
+    #[default]
     pub(super) outputs: Outputs,
 }
 
-owns_handle!(Program, nvrtcProgram, nvrtcDestroyProgram, outputs);
+// The type is not `Sync`, so no output changes between the call for its size and the one for itself.
+#[cuda_api]
+impl Program {
+    #[unsafe(call(nvrtcVersion(out, out)))]
+    fn version() -> Result<(u32, u32)>;
+
+    #[unsafe(call(nvrtcGetSupportedArchs(out[nvrtcGetNumSupportedArchs(out)])))]
+    fn architectures() -> Result<Vec<i32>>;
+
+    /// There must be as many `header_names` as `headers`.
+    #[unsafe(call(
+        nvrtcCreateProgram(out, source, name, headers.len(), headers, header_names),
+        Self { outputs: Outputs::none() },
+    ))]
+    unsafe fn create(
+        source: &str,
+        name: &str,
+        headers: &[&str],
+        header_names: &[&str],
+    ) -> Result<Self>;
+
+    #[unsafe(call(nvrtcAddNameExpression(self, expression)))]
+    fn add_any_expression(&mut self, expression: &str) -> Result<()>;
+
+    #[unsafe(call(nvrtcCompileProgram(self, options.len(), options)))]
+    fn compile_here(&mut self, options: &[&str]) -> Result<()>;
+
+    #[unsafe(call(nvrtcGetProgramLog(self, out[nvrtcGetProgramLogSize(self, out)])))]
+    fn last_log(&self) -> Result<String>;
+
+    #[unsafe(call(nvrtcGetPTX(self, out[nvrtcGetPTXSize(self, out)])))]
+    fn last_ptx(&self) -> Result<Vec<u8>>;
+
+    #[unsafe(call(nvrtcGetCUBIN(self, out[nvrtcGetCUBINSize(self, out)])))]
+    fn last_cubin(&self) -> Result<Vec<u8>>;
+
+    #[unsafe(call(nvrtcGetLTOIR(self, out[nvrtcGetLTOIRSize(self, out)])))]
+    fn last_lto_ir(&self) -> Result<Vec<u8>>;
+
+    #[unsafe(call(nvrtcGetLoweredName(self, expression, out)))]
+    fn last_name(&self, expression: &str) -> Result<Option<String>>;
+}
 
 impl Program {
     /// A program whose diagnostics call it `name`.
@@ -64,8 +104,8 @@ impl Program {
         nesting::check(name, source, b"//")?;
         headers.iter().try_for_each(|(name, text)| nesting::check(name, text, b"//"))?;
         let (names, texts): (Vec<&str>, Vec<&str>) = headers.iter().copied().unzip();
-        let raw = ffi::nvrtcCreateProgram(source, name, &texts, &names)?;
-        Ok(Self { raw, outputs: Outputs::none() })
+        // SAFETY: both lists come from one.
+        unsafe { Self::create(source, name, &texts, &names) }
     }
 
     /// Asks, before compiling, for the [lowered name](Self::lowered_name) of a kernel or a variable.
@@ -73,8 +113,7 @@ impl Program {
     #[inline]
     pub fn add_name_expression(&mut self, expression: &str) -> Result<()> {
         nesting::check("expression", expression, b"//")?;
-        // SAFETY: the handle is live.
-        unsafe { ffi::nvrtcAddNameExpression(self.raw, expression) }
+        self.add_any_expression(expression)
     }
 
     /// Compiles the program. On failure, the error carries the [log](Self::log).
@@ -84,10 +123,7 @@ impl Program {
     pub fn compile(&mut self, options: &[&str]) -> Result<()> {
         self.outputs.begin();
         options::check(options)?;
-        let program = &mut *self;
-        // SAFETY: the handle is live.
-        let compile = move || unsafe { ffi::nvrtcCompileProgram(program.as_raw(), options) };
-        let compiled = with_large_stack(&NVRTC, compile);
+        let compiled = with_large_stack(&NVRTC, || self.compile_here(options));
         self.outputs.end(options, &compiled);
         compiled.map_err(|error| error.with_log(&self.log().unwrap_or_default()))
     }
@@ -95,26 +131,20 @@ impl Program {
     /// The compiler's errors and warnings.
     #[inline]
     pub fn log(&self) -> Result<String> {
-        if self.outputs.stale.log {
-            return Ok(String::new());
-        }
-        // SAFETY: the handle is live, and no other thread can change the log's size.
-        unsafe { ffi::nvrtcGetProgramLog(self.raw) }
+        unless(self.outputs.stale.log, || self.last_log())
     }
 
     /// The compiled PTX.
     #[inline]
     pub fn ptx(&self) -> Result<DeviceCode> {
-        // SAFETY: as in `log`.
-        let bytes = unless(self.outputs.stale.ptx, || unsafe { ffi::nvrtcGetPTX(self.raw) })?;
+        let bytes = unless(self.outputs.stale.ptx, || self.last_ptx())?;
         DeviceCode::compiled(CodeKind::Ptx, &bytes, "compile first, and without -dlto")
     }
 
     /// The compiled machine code, which needs an option such as `--gpu-architecture=sm_80`.
     #[inline]
     pub fn cubin(&self) -> Result<DeviceCode> {
-        // SAFETY: as in `log`.
-        let bytes = unless(self.outputs.stale.cubin, || unsafe { ffi::nvrtcGetCUBIN(self.raw) })?;
+        let bytes = unless(self.outputs.stale.cubin, || self.last_cubin())?;
         DeviceCode::compiled(
             CodeKind::Cubin,
             &bytes,
@@ -125,18 +155,14 @@ impl Program {
     /// The compiled LTO-IR, which needs the option `-dlto` and CUDA 12.
     #[inline]
     pub fn lto_ir(&self) -> Result<DeviceCode> {
-        // SAFETY: as in `log`.
-        let bytes = unless(self.outputs.stale.lto_ir, || unsafe { ffi::nvrtcGetLTOIR(self.raw) })?;
+        let bytes = unless(self.outputs.stale.lto_ir, || self.last_lto_ir())?;
         DeviceCode::compiled(CodeKind::LtoIr, &bytes, "compile with -dlto")
     }
 
     /// The name that the compiled code has for an [expression](Self::add_name_expression).
     #[inline]
     pub fn lowered_name(&self, expression: &str) -> Result<String> {
-        // SAFETY: the handle is live, and owns the name until it has been copied.
-        let name = unless(self.outputs.stale.names, || unsafe {
-            ffi::nvrtcGetLoweredName(self.raw, expression)
-        })?;
+        let name = unless(self.outputs.stale.names, || self.last_name(expression))?;
         name.ok_or_else(|| {
             Error::invalid_argument(format_args!("`{expression}` has no lowered name"))
         })

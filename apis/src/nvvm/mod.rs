@@ -2,7 +2,6 @@
 //!
 //! Items with C's names are the complete C API. [`Program`] compiles in safe Rust.
 
-mod ffi;
 mod generated;
 mod program;
 mod status;

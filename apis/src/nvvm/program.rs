@@ -1,34 +1,29 @@
 //! Compiling NVVM IR.
 
-use super::{ffi, nvvmDestroyProgram, nvvmProgram};
-use crate::handle::owns_handle;
+use super::generated::*;
 use crate::libraries::NVVM;
 use crate::stack::with_large_stack;
-use crate::{CodeKind, DeviceCode, Error, ErrorKind, Result, Version, nesting};
+use crate::{CodeKind, DeviceCode, Error, ErrorKind, Result, Version, cuda_api, nesting};
 
 /// The version of NVVM IR that the loaded library takes, for a module's `!nvvmir.version`.
 #[inline]
 pub fn ir_version() -> Result<Version> {
-    let (major, minor, ..) = ffi::nvvmIRVersion()?;
-    Ok(Version::new(major.unsigned_abs(), minor.unsigned_abs()))
+    Program::versions().map(|(major, minor, ..)| Version::new(major, minor))
 }
 
 /// Modules of NVVM IR that are compiled together. Each error carries the compiler's log.
-#[derive(Debug)]
+#[cuda_api(handle = nvvmProgram, unsafe(destroy = nvvmDestroyProgram, Send))]
 pub struct Program {
-    raw: nvvmProgram,
     /// The last compilation did not reach NVVM, whose log is that of an earlier one.
+    #[default]
     has_stale_log: bool,
 }
 
-owns_handle!(Program, nvvmProgram, nvvmDestroyProgram, has_stale_log);
-
+#[cuda_api]
 impl Program {
     /// A program with no modules.
-    #[inline]
-    pub fn new() -> Result<Self> {
-        ffi::nvvmCreateProgram().map(|raw| Self { raw, has_stale_log: false })
-    }
+    #[unsafe(call(nvvmCreateProgram(out)))]
+    pub fn new() -> Result<Self>;
 
     /// Adds a module in text form, which the log calls `name`.
     ///
@@ -37,42 +32,30 @@ impl Program {
     #[inline]
     pub fn add(&mut self, ir: &str, name: &str) -> Result<()> {
         nesting::check(name, ir, b";")?;
-        // SAFETY: the handle is live, and the library copies the text. Bitcode is never UTF-8.
-        unsafe { ffi::nvvmAddModuleToProgram(self.raw, ir.as_bytes(), name) }
+        // SAFETY: bitcode is never UTF-8, so the library takes this for text, which it checks.
+        unsafe { self.add_bitcode(ir.as_bytes(), name) }
     }
 
     /// Adds a module in bitcode form.
     ///
     /// # Safety
     /// The bitcode must be complete and well-formed.
-    #[inline]
-    pub unsafe fn add_bitcode(&mut self, bitcode: &[u8], name: &str) -> Result<()> {
-        // SAFETY: the handle is live, and the caller vouches for the bitcode.
-        unsafe { ffi::nvvmAddModuleToProgram(self.raw, bitcode, name) }
-    }
+    #[unsafe(call(nvvmAddModuleToProgram(self, bitcode, bitcode.len(), name)))]
+    pub unsafe fn add_bitcode(&mut self, bitcode: &[u8], name: &str) -> Result<()>;
 
     /// Adds bitcode, such as libdevice, from which only what the other modules use is taken.
     ///
     /// # Safety
     /// The bitcode must be complete and well-formed.
-    #[inline]
-    pub unsafe fn add_library(&mut self, bitcode: &[u8], name: &str) -> Result<()> {
-        // SAFETY: the handle is live, and the caller vouches for the bitcode.
-        unsafe { ffi::nvvmLazyAddModuleToProgram(self.raw, bitcode, name) }
-    }
+    #[unsafe(call(nvvmLazyAddModuleToProgram(self, bitcode, bitcode.len(), name)))]
+    pub unsafe fn add_library(&mut self, bitcode: &[u8], name: &str) -> Result<()>;
 
     /// Verifies the modules and compiles them to PTX, or with `-gen-lto` to LTO-IR.
     #[inline]
     pub fn compile(&mut self, options: &[&str]) -> Result<DeviceCode> {
         self.has_stale_log = true;
         check(options)?;
-        let program = &mut *self;
-        // SAFETY: the handle is live. The compiler assumes valid IR, so it is verified first.
-        let bytes = with_large_stack(&NVVM, move || unsafe {
-            ffi::nvvmVerifyProgram(program.as_raw(), options)?;
-            ffi::nvvmCompileProgram(program.as_raw(), options)?;
-            ffi::nvvmGetCompiledResult(program.as_raw())
-        });
+        let bytes = with_large_stack(&NVVM, || self.compile_here(options));
         self.has_stale_log = bytes.as_ref().is_err_and(|error| error.kind() != ErrorKind::Status);
         let bytes = bytes.map_err(|error| error.with_log(&self.log().unwrap_or_default()))?;
         let is_binary = bytes.split_last().is_some_and(|(_, text)| text.contains(&0));
@@ -83,12 +66,22 @@ impl Program {
     /// The compiler's errors and warnings.
     #[inline]
     pub fn log(&self) -> Result<String> {
-        if self.has_stale_log {
-            return Ok(String::new());
-        }
-        // SAFETY: the handle is live, and no other thread can change the log's size.
-        unsafe { ffi::nvvmGetProgramLog(self.raw) }
+        if self.has_stale_log { Ok(String::new()) } else { self.last_log() }
     }
+
+    /// The compiler assumes valid IR, so it is verified first.
+    #[unsafe(call(
+        nvvmVerifyProgram(self, options.len(), options),
+        nvvmCompileProgram(self, options.len(), options),
+        nvvmGetCompiledResult(self, out[nvvmGetCompiledResultSize(self, out)]),
+    ))]
+    fn compile_here(&mut self, options: &[&str]) -> Result<Vec<u8>>;
+
+    #[unsafe(call(nvvmGetProgramLog(self, out[nvvmGetProgramLogSize(self, out)])))]
+    fn last_log(&self) -> Result<String>;
+
+    #[unsafe(call(nvvmIRVersion(out, out, out, out)))]
+    fn versions() -> Result<(u32, u32, i32, i32)>;
 }
 
 /// NVVM reads past the last option if that one passes the next on.

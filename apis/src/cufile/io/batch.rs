@@ -4,10 +4,12 @@ use std::ffi::c_uint;
 use std::{fmt, io, mem, ptr};
 
 use super::buffer::{in_order, within};
+use super::session::prepare;
 use super::{
     Buffer, CUfileBatchHandle_t, CUfileBatchMode_t, CUfileIOEvents_t, CUfileIOParams_t,
     CUfileIOParams_t_u, CUfileIOParams_t_u_batch, CUfileStatus_t as State, Completed, Request,
-    cuFileBatchIOCancel, cuFileBatchIODestroy, cuFileBatchIOGetStatus, ffi, timespec,
+    cuFileBatchIOCancel, cuFileBatchIODestroy, cuFileBatchIOGetStatus, cuFileBatchIOSetUp,
+    cuFileBatchIOSubmit, timespec,
 };
 use crate::__private::written;
 use crate::driver::Context;
@@ -26,7 +28,7 @@ pub struct Batch<B> {
     /// Kept, because cuFile does not say that it copies them.
     parameters: Vec<CUfileIOParams_t>,
     /// [`Self::put_off`], which `Drop` cannot name since it needs `B: 'static`.
-    put_off: fn(&mut Self, Context),
+    put_off: fn(&mut Self),
 }
 
 /// What cuFile has said of a request.
@@ -74,7 +76,11 @@ unsafe impl<B: Send> Send for Batch<B> {}
 impl<B: Buffer + 'static> Batch<B> {
     /// Starts `requests`, of which there can be [`max_batch_len`](super::Properties::max_batch_len).
     /// It first waits for the default stream, as a [`File`](super::File)'s own transfers do.
+    ///
+    /// # Errors
+    /// If cuFile fails to start them, some may be running, so their buffers and files are leaked.
     pub fn submit(mut requests: Vec<Request<B>>) -> Result<Self> {
+        prepare()?;
         let count = c_uint::try_from(requests.len())
             .map_err(|_| Error::invalid_argument("too many requests for one batch"))?;
         let mut contexts =
@@ -98,21 +104,23 @@ impl<B: Buffer + 'static> Batch<B> {
         if count == 0 {
             return Ok(batch);
         }
+        let mut raw = ptr::null_mut();
         // SAFETY: each request's file keeps the driver open.
-        let raw = within(batch.context.as_ref(), || unsafe { ffi::cuFileBatchIOSetUp(count) })?;
+        within(batch.context.as_ref(), || unsafe { cuFileBatchIOSetUp(&raw mut raw, count) })?;
         // Null would pass for a batch that has ended.
-        batch.raw = written(ffi::cuFileBatchIOSetUp::symbol(), raw)?;
+        batch.raw = written(cuFileBatchIOSetUp::symbol(), raw)?;
         // SAFETY: each extent is within its buffer, and `batch` keeps files and buffers alive and
         // untouched until they have ended.
         let submitted = within(batch.context.as_ref(), || unsafe {
-            ffi::cuFileBatchIOSubmit(batch.raw, &mut batch.parameters, 0)
+            cuFileBatchIOSubmit(batch.raw, count, batch.parameters.as_mut_ptr(), 0)
         });
         // Some of the requests may have started, and there is no telling which.
         submitted.inspect_err(|_| batch.leak()).map(|()| batch)
     }
 
     /// Leaves the waiting to a call that can wait.
-    fn put_off(&mut self, context: Context) {
+    fn put_off(&mut self) {
+        let context = self.context.clone();
         let batch = Self {
             raw: mem::take(&mut self.raw),
             context: self.context.take(),
@@ -121,8 +129,8 @@ impl<B: Buffer + 'static> Batch<B> {
             parameters: mem::take(&mut self.parameters),
             put_off: self.put_off,
         };
-        // SAFETY: a batch in a context cannot be submitted in a callback.
-        unsafe { drop_later(&context, batch, false) };
+        // SAFETY: a batch cannot be submitted in a callback.
+        unsafe { drop_later(context.as_ref(), batch, false) };
     }
 }
 
@@ -165,10 +173,8 @@ impl<B> Batch<B> {
     /// A request that times out is cancelled, and has the error in its [`Completed`]. If cuFile
     /// cannot cancel it, the whole wait fails with that error.
     pub fn wait(mut self) -> Result<Vec<Completed<B>>> {
-        if self.context.is_some() {
-            // A refusal here leaves the batch whole for `drop`.
-            thread::may_call()?;
-        }
+        // A refusal here leaves the batch whole for `drop`.
+        thread::may_call()?;
         self.finish()?;
         let requests = self.requests.drain(..).zip(&self.progress).enumerate();
         let completed = requests.map(|(index, (request, progress))| match progress.status(index) {
@@ -246,10 +252,9 @@ impl<B> Batch<B> {
 
 impl<B> Drop for Batch<B> {
     fn drop(&mut self) {
-        match self.context.clone().filter(|_| !thread::is_free()) {
-            Some(context) => (self.put_off)(self, context),
-            None => drop(self.finish()),
-        }
+        // With host memory only, waiting does not disturb a capture.
+        let may_wait = thread::is_free() || (self.context.is_none() && thread::may_call().is_ok());
+        if may_wait { drop(self.finish()) } else { (self.put_off)(self) }
     }
 }
 

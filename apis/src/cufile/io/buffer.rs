@@ -1,11 +1,10 @@
 //! Memory that cuFile reads into and writes from.
 
 use std::ffi::c_void;
-use std::ops::{Bound, Deref, RangeBounds};
+use std::ops::{Bound, RangeBounds};
 use std::ptr;
 
-use super::{Driver, cuFileBufDeregister, cuFileBufRegister};
-use crate::driver::ownership::thread;
+use super::session::prepare;
 use crate::driver::{
     CU_STREAM_LEGACY, Context, DeviceBuffer, PinnedBuffer, Pod, cuStreamSynchronize,
 };
@@ -80,6 +79,11 @@ impl_buffer! {
     [T] => |slice| slice.as_ptr().cast(), slice.as_mut_ptr().cast(), None;
 }
 
+/// Comes before cuFile is given a buffer, whose last registration may have been put off.
+pub(super) fn prepare_for(context: Option<&Context>) -> Result<()> {
+    prepare().and_then(|()| context.map_or(Ok(()), Context::deregister_now))
+}
+
 /// Runs `call` with the buffer's context current, if it has one.
 pub(super) fn within<T>(context: Option<&Context>, call: impl FnOnce() -> Result<T>) -> Result<T> {
     match context {
@@ -94,12 +98,13 @@ pub(super) fn in_order<T>(
     context: Option<&Context>,
     call: impl FnOnce() -> Result<T>,
 ) -> Result<T> {
+    prepare_for(context)?;
     match context {
         Some(context) => context.run_on_default_stream(|| {
             // SAFETY: the handle stands for the current context's default stream.
             unsafe { cuStreamSynchronize(CU_STREAM_LEGACY) }.and_then(|()| call())
         }),
-        None => thread::may_call().and_then(|()| call()),
+        None => call(),
     }
 }
 
@@ -150,95 +155,5 @@ impl Extent {
             buffer_offset: self.buffer_offset + count as i64,
             file_offset: self.file_offset + count as i64,
         }
-    }
-}
-
-/// A buffer that is registered with cuFile, which spares its transfers a copy through a staging
-/// buffer. Registering is slow, so it pays for a buffer that is used many times.
-#[derive(Debug)]
-pub struct Registered<B> {
-    // Dropped before the buffer.
-    registration: Registration,
-    buffer: B,
-}
-
-#[derive(Debug)]
-struct Registration {
-    address: usize,
-    context: Option<Context>,
-    driver: Driver,
-}
-
-impl<B: Buffer + 'static> Registered<B> {
-    /// Registers all of `buffer`.
-    pub fn new(driver: &Driver, buffer: B) -> Result<Self> {
-        // SAFETY: the memory is allocated, and `Self` keeps it so until it is deregistered.
-        unsafe {
-            within(buffer.context(), || cuFileBufRegister(buffer.base(), buffer.byte_len(), 0))?;
-            Ok(Self::from_registered(driver, buffer))
-        }
-    }
-
-    /// Adopts a registration, which will be undone on drop.
-    ///
-    /// # Safety
-    /// All of `buffer` must be registered, and be deregistered by nothing else.
-    pub unsafe fn from_registered(driver: &Driver, buffer: B) -> Self {
-        let (address, context) = (buffer.base().expose_provenance(), buffer.context().cloned());
-        Self { registration: Registration { address, context, driver: driver.clone() }, buffer }
-    }
-
-    /// Deregisters the buffer, and gives it back.
-    pub fn into_inner(self) -> B {
-        drop(self.registration);
-        self.buffer
-    }
-}
-
-impl Drop for Registration {
-    #[inline]
-    fn drop(&mut self) {
-        let (address, driver) = (self.address, self.driver.clone());
-        let deregister = move || {
-            let _open = &driver;
-            // SAFETY: the address is registered, and a transfer in flight would own the buffer.
-            unsafe { cuFileBufDeregister(ptr::with_exposed_provenance(address)) }
-        };
-        match &self.context {
-            Some(context) if thread::is_free() => drop(context.run(deregister)),
-            Some(context) => context.deregister_later(deregister),
-            None => drop(deregister()),
-        }
-    }
-}
-
-/// There is no `DerefMut`, through which the memory could be replaced while it is registered.
-impl<B> Deref for Registered<B> {
-    type Target = B;
-
-    fn deref(&self) -> &B {
-        &self.buffer
-    }
-}
-
-// SAFETY: it is `B`'s memory.
-unsafe impl<B: Buffer> Buffer for Registered<B> {
-    fn base(&self) -> *const c_void {
-        self.buffer.base()
-    }
-
-    fn byte_len(&self) -> usize {
-        self.buffer.byte_len()
-    }
-
-    fn context(&self) -> Option<&Context> {
-        self.buffer.context()
-    }
-}
-
-// SAFETY: it is `B`'s memory.
-unsafe impl<B: BufferMut> BufferMut for Registered<B> {
-    fn base_mut(&mut self) -> *mut c_void {
-        self.buffer.base_mut()
     }
 }

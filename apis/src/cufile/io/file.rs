@@ -8,9 +8,9 @@ use std::{fs, io};
 use super::buffer::{Extent, in_order};
 use super::{
     Buffer, BufferMut, CUfileDescr_t, CUfileFileHandleType, CUfileHandle_t, Driver,
-    cuFileHandleDeregister, cuFileRead, cuFileWrite, ffi,
+    cuFileHandleDeregister, cuFileHandleRegister, cuFileRead, cuFileWrite,
 };
-use crate::{Error, Function, Result, Symbol};
+use crate::{Error, Function, Result, Symbol, cuda_api};
 
 /// A file that is registered with cuFile. Clones share it, and any thread may use it.
 ///
@@ -22,17 +22,21 @@ use crate::{Error, Function, Result, Symbol};
 #[derive(Clone, Debug)]
 pub struct File(Arc<Inner>);
 
-#[derive(Debug)]
+#[cuda_api(handle = CUfileHandle_t, parent = Driver, unsafe(destroy = cuFileHandleDeregister, Send, Sync))]
 struct Inner {
-    raw: CUfileHandle_t,
     file: fs::File,
-    _driver: Driver,
 }
 
-// SAFETY: cuFile lets any number of threads use a handle at once.
-unsafe impl Send for Inner {}
-// SAFETY: as above.
-unsafe impl Sync for Inner {}
+#[cuda_api]
+impl Inner {
+    /// `description` must be that of `file`.
+    #[unsafe(call(cuFileHandleRegister(out, description), Self { file }))]
+    unsafe fn new(
+        #[parent] driver: &Driver,
+        description: &mut CUfileDescr_t,
+        file: fs::File,
+    ) -> Result<Self>;
+}
 
 impl File {
     /// Registers an open file.
@@ -43,8 +47,8 @@ impl File {
             ..Default::default()
         };
         description.handle.fd = file.as_raw_fd();
-        // SAFETY: the descriptor is open, `Self` keeps it so, and the new handle is ours.
-        unsafe { Ok(Self::from_raw(driver, ffi::cuFileHandleRegister(&mut description)?, file)) }
+        // SAFETY: it describes this file.
+        Ok(Self(Arc::new(unsafe { Inner::new(driver, &mut description, file) }?)))
     }
 
     /// Adopts a handle, which will be deregistered on drop.
@@ -53,13 +57,14 @@ impl File {
     /// `raw` must be the registration of `file`, and be deregistered by nothing else.
     #[inline]
     pub unsafe fn from_raw(driver: &Driver, raw: CUfileHandle_t, file: fs::File) -> Self {
-        Self(Arc::new(Inner { raw, file, _driver: driver.clone() }))
+        // SAFETY: the caller vouches for it.
+        Self(Arc::new(unsafe { Inner::from_raw(driver, raw, file) }))
     }
 
     /// The handle, for the C API.
     #[inline]
     pub fn as_raw(&self) -> CUfileHandle_t {
-        self.0.raw
+        self.0.as_raw()
     }
 
     /// The file itself, for its metadata or for `sync_all`.
@@ -141,12 +146,4 @@ pub(super) fn plausible(count: usize, asked: usize) -> Result<usize> {
         .into());
     }
     Ok(count)
-}
-
-impl Drop for Inner {
-    #[inline]
-    fn drop(&mut self) {
-        // SAFETY: the handle is ours, and a transfer in flight would hold a clone.
-        unsafe { cuFileHandleDeregister(self.raw) }.ok();
-    }
 }

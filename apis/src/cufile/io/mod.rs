@@ -2,15 +2,16 @@
 
 mod batch;
 mod buffer;
-mod ffi;
 mod file;
+mod registered;
 mod request;
 mod session;
 mod transfer;
 
 pub use self::batch::Batch;
-pub use self::buffer::{Buffer, BufferMut, Registered};
+pub use self::buffer::{Buffer, BufferMut};
 pub use self::file::File;
+pub use self::registered::Registered;
 pub use self::request::{Completed, Request};
 pub use self::session::{Driver, Properties, version};
 pub use self::transfer::Transfer;

@@ -2,15 +2,24 @@
 
 use std::sync::{Mutex, MutexGuard};
 
-use super::{CUfileDriverControlFlags_t, CUfileDrvProps_t, cuFileDriverClose_v2, ffi};
+use super::{
+    CUfileDriverControlFlags_t, CUfileDrvProps_t, cuFileDriverClose_v2, cuFileDriverGetProperties,
+    cuFileDriverOpen, cuFileGetBARSizeInKB, cuFileGetVersion,
+};
 use crate::driver::Device;
-use crate::driver::ownership::{lock, thread};
-use crate::{Result, Version};
+use crate::driver::ownership::{catch_up_without_context, lock, thread};
+use crate::handle::Parent;
+use crate::{Result, Version, cuda_api};
 
 /// The version of the loaded cuFile, such as 1.15. Those before CUDA 12.3 cannot say.
 #[inline]
 pub fn version() -> Result<Version> {
-    Ok(Version::from_cuda(ffi::cuFileGetVersion()?.unsigned_abs()))
+    Driver::version().map(Version::from_cuda)
+}
+
+/// Comes before each call that may reach CUDA.
+pub(super) fn prepare() -> Result<()> {
+    thread::may_call().map(|()| catch_up_without_context())
 }
 
 /// Keeps cuFile's driver open. Registered files and buffers hold one too, and the last to go
@@ -49,14 +58,23 @@ pub struct Properties {
     pub max_batch_len: usize,
 }
 
+impl Parent for Driver {
+    #[inline]
+    fn enter<T>(&self, call: impl FnOnce() -> Result<T>) -> Result<T> {
+        prepare().and_then(|()| call())
+    }
+}
+
+#[cuda_api]
 impl Driver {
     /// Opens the driver, unless it is open.
     #[inline]
     pub fn open() -> Result<Self> {
-        thread::may_call()?;
+        prepare()?;
         let mut session = session();
         if !session.is_open {
-            ffi::cuFileDriverOpen()?;
+            // SAFETY: it can be called at any time.
+            unsafe { cuFileDriverOpen() }?;
         }
         (session.is_open, session.users) = (true, session.users + 1);
         Ok(Self(()))
@@ -66,7 +84,7 @@ impl Driver {
     #[inline]
     pub fn properties(&self) -> Result<Properties> {
         let CUfileDrvProps_t { nvfs, max_device_cache_size, max_batch_io_size, .. } =
-            ffi::cuFileDriverGetProperties()?;
+            Self::all_properties()?;
         let compatibility = 1 << CUfileDriverControlFlags_t::CU_FILE_ALLOW_COMPAT_MODE.0;
         Ok(Properties {
             kernel_module: (nvfs.major_version != 0)
@@ -82,8 +100,17 @@ impl Driver {
     /// registered. It needs CUDA 13.
     #[inline]
     pub fn bar_size(&self, device: Device) -> Result<usize> {
-        Ok(ffi::cuFileGetBARSizeInKB(device.as_raw())?.saturating_mul(1024))
+        Ok(self.bar_kibibytes(device)?.saturating_mul(1024))
     }
+
+    #[unsafe(call(cuFileGetVersion(out)))]
+    fn version() -> Result<u32>;
+
+    #[unsafe(call(cuFileDriverGetProperties(out)))]
+    fn all_properties() -> Result<CUfileDrvProps_t>;
+
+    #[unsafe(call(cuFileGetBARSizeInKB(device, out)))]
+    fn bar_kibibytes(&self, device: Device) -> Result<usize>;
 }
 
 impl Clone for Driver {
@@ -101,6 +128,8 @@ impl Drop for Driver {
         if thread::may_call().is_ok() && !thread::is_free() {
             return thread::after_capture(|| drop(Self(())));
         }
+        // What callbacks have left holds the driver too.
+        prepare().ok();
         let mut session = session();
         session.users -= 1;
         if session.users == 0 && thread::is_free() {

@@ -2,7 +2,7 @@
 
 use std::cell::UnsafeCell;
 
-use super::buffer::Extent;
+use super::buffer::{Extent, prepare_for};
 use super::{Buffer, CUfileOpcode_t, Completed, Request, cuFileReadAsync, cuFileWriteAsync};
 use crate::Result;
 use crate::driver::{Pending, Stream};
@@ -20,6 +20,7 @@ struct Slots(Vec<UnsafeCell<(Extent, isize)>>);
 impl<B: Buffer + 'static> Request<B> {
     /// Queues the request after the work that is on `stream`. It needs CUDA 12.2.
     pub fn queue(self, stream: &Stream) -> Result<Transfer<B>> {
+        prepare_for(self.buffer.context())?;
         // cuFile requires the count to start at 0.
         let slots = Slots(vec![UnsafeCell::new((self.extent, 0))]);
         let pending = Pending::queue(stream, (self, slots), |(request, slots)| {

@@ -7,7 +7,7 @@ use super::jit::{self, Report};
 use crate::Result;
 use crate::affinity::Affinity;
 use crate::driver::current::{self, Afterwards};
-use crate::driver::{CUcontext, CUlinkState, cuLinkDestroy, ffi};
+use crate::driver::{CUcontext, CUlinkState, cuLinkCreate_v2, cuLinkDestroy};
 use crate::libraries::DRIVER;
 use crate::stack::with_large_stack;
 
@@ -43,7 +43,9 @@ impl LinkState {
         state.run(|state| unsafe {
             let storage = state.report.storage();
             let (keys, values) = (&raw mut (*storage).keys, &raw mut (*storage).values);
-            state.raw = ffi::cuLinkCreate_v2(jit::COUNT as u32, keys.cast(), values.cast())?;
+            let mut raw = ptr::null_mut();
+            cuLinkCreate_v2(jit::COUNT as u32, keys.cast(), values.cast(), &raw mut raw)?;
+            state.raw = raw;
             Ok(())
         })?;
         Ok(state)

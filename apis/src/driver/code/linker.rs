@@ -8,7 +8,7 @@ use super::jit::Report;
 use super::link_state::LinkState;
 use crate::__private::c_string;
 use crate::driver::ownership::Kind;
-use crate::driver::{CUjitInputType, CUlinkState, Context, cuLinkAddData_v2, ffi};
+use crate::driver::{CUjitInputType, CUlinkState, Context, cuLinkAddData_v2, cuLinkComplete};
 use crate::{CodeKind, DeviceCode, Error, Function, Result};
 
 /// Links PTX, cubins and fat binaries for a context's GPU. Each error carries the linker's log.
@@ -58,7 +58,8 @@ impl Linker {
     /// The handle, for the C API. There is no `into_raw`, because the state points into `self`.
     ///
     /// The driver crashes if one thread adds an input and another links. So from now on, as after
-    /// `from_raw`, other threads' calls are refused, and a drop there leaks the state.
+    /// `from_raw`, this thread does the linker's work on its own stack, which very deep code can
+    /// overflow. Other threads' calls are refused, and a drop there leaks the state.
     #[inline]
     pub fn as_raw(&self) -> CUlinkState {
         self.state.affinity.bind();
@@ -99,8 +100,9 @@ impl Linker {
     #[inline]
     pub fn link(mut self) -> Result<Linked> {
         let code = self.call(|state| {
-            // SAFETY: the state is live.
-            let (cubin, size) = unsafe { ffi::cuLinkComplete(state) }?;
+            let (mut cubin, mut size) = (ptr::null_mut(), 0);
+            // SAFETY: the state and the outputs are live.
+            unsafe { cuLinkComplete(state, &raw mut cubin, &raw mut size) }?;
             // SAFETY: the state owns a cubin of that size until it is destroyed.
             let copy = || unsafe {
                 DeviceCode::from_bytes(CodeKind::Cubin, slice::from_raw_parts(cubin.cast(), size))

@@ -1,17 +1,22 @@
 //! Loaded device code, and its kernels.
 
-use std::sync::Arc;
-
 use super::jit::Report;
-use crate::driver::ownership::{Kind, Owned};
-use crate::driver::{CUfunction, CUmodule, Context, cuModuleUnload, ffi};
-use crate::{CodeKind, DeviceCode, Error, Result};
+use crate::driver::Context;
+use crate::driver::generated::*;
+use crate::handle::Handle;
+use crate::{CodeKind, DeviceCode, Error, Result, cuda_api};
 
 /// Device code that is loaded into a context. It stays loaded until its clones and its
 /// [`Kernel`]s are all gone. Loading it and dropping the last of them both wait for the device.
-#[derive(Clone, Debug)]
-pub struct Module(Arc<Owned<CUmodule>>);
+#[cuda_api(
+    handle = CUmodule,
+    parent = Context,
+    shared,
+    unsafe(destroy = cuModuleUnload, never_synchronizes, Send, Sync)
+)]
+pub struct Module;
 
+#[cuda_api]
 impl Module {
     /// Loads a cubin or a fat binary, or compiles and loads PTX. On failure, the error carries the
     /// log of the driver's compiler.
@@ -23,65 +28,44 @@ impl Module {
             ));
         }
         let mut report = Report::new(false);
-        // SAFETY: the context is current, the code is well-formed and terminated, the options
-        // outlive the call, and the new module is ours.
-        let loaded = context.run(|| unsafe {
+        // SAFETY: the code is well-formed and terminated, and the storage is the report's.
+        let loaded = unsafe {
             let storage = report.storage();
-            let raw = ffi::cuModuleLoadDataEx(
-                code.as_input().as_ptr().cast(),
-                &mut (*storage).keys,
-                &mut (*storage).values,
-            )?;
-            Ok(Self::from_raw(context, raw))
-        });
+            Self::load_with(context, code.as_input(), &mut (*storage).keys, &mut (*storage).values)
+        };
         loaded.map_err(|error| error.with_log(&report.errors()))
     }
 
-    /// Adopts a module, which will be unloaded on drop.
-    ///
-    /// # Safety
-    /// `raw` must be live, belong to `context`, and be unloaded by nothing else.
-    #[inline]
-    pub unsafe fn from_raw(context: &Context, raw: CUmodule) -> Self {
-        // SAFETY: the caller vouches for it.
-        Self(Arc::new(unsafe { Owned::new(context, raw, Kind::WAITING, cuModuleUnload) }))
-    }
-
-    /// The handle, for the C API.
-    #[inline]
-    pub fn as_raw(&self) -> CUmodule {
-        self.0.raw
-    }
+    #[unsafe(call(cuModuleLoadDataEx(out, code, keys.len(), keys, values)))]
+    unsafe fn load_with(
+        #[parent] context: &Context,
+        code: &[u8],
+        keys: &mut [CUjit_option],
+        values: &mut [*mut std::ffi::c_void],
+    ) -> Result<Self>;
 
     /// The context that it lives in.
     #[inline]
     pub fn context(&self) -> &Context {
-        &self.0.context
+        self.parent()
     }
 
     /// The kernel that has this name in the compiled code. A C++ name is mangled there, unless it
     /// is `extern "C"`.
     #[inline]
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
-        // SAFETY: the module is live, and its context is current.
-        let found = self.context().run(|| unsafe { ffi::cuModuleGetFunction(self.as_raw(), name) });
-        let raw = found
-            .map_err(|error| error.with_log(&format!("while looking for the kernel `{name}`")))?;
-        Ok(Kernel { raw, module: self.clone() })
+        let explain =
+            |error: Error| error.with_log(&format!("while looking for the kernel `{name}`"));
+        self.function(name).map_err(explain)
     }
+
+    #[unsafe(call(cuModuleGetFunction(out, self, name)))]
+    fn function(#[parent] &self, name: &str) -> Result<Kernel>;
 }
 
 /// A `__global__` function, for [`Stream::launch`](crate::driver::Stream::launch).
-#[derive(Clone, Debug)]
-pub struct Kernel {
-    raw: CUfunction,
-    module: Module,
-}
-
-// SAFETY: the driver lets any number of threads use a function at once.
-unsafe impl Send for Kernel {}
-// SAFETY: as above.
-unsafe impl Sync for Kernel {}
+#[cuda_api(handle = CUfunction, parent = Module, shared, without(borrow_raw), unsafe(Send, Sync))]
+pub struct Kernel;
 
 impl Kernel {
     /// Uses a function of a module that something else owns.
@@ -90,20 +74,15 @@ impl Kernel {
     /// `raw` must belong to `context`, and stay loaded for as long as the result and its clones.
     #[inline]
     pub unsafe fn borrow_raw(context: &Context, raw: CUfunction) -> Self {
-        // This stand-in only holds the context, and is never handed out.
-        let module = Owned::borrowed(context, std::ptr::null_mut());
-        Self { raw, module: Module(Arc::new(module)) }
-    }
-
-    /// The handle, for the C API.
-    #[inline]
-    pub fn as_raw(&self) -> CUfunction {
-        self.raw
+        // SAFETY: the module only holds the context, and the caller vouches for the rest.
+        let handle =
+            unsafe { Self::__own(&Module::borrow_raw(context, std::ptr::null_mut()), raw) };
+        Self { handle }
     }
 
     /// The context that it lives in.
     #[inline]
     pub fn context(&self) -> &Context {
-        self.module.context()
+        self.parent().context()
     }
 }

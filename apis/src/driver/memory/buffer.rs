@@ -9,7 +9,8 @@ use bytemuck::Pod;
 use super::allocation::Allocation;
 use crate::driver::ownership::{Wait, doubles};
 use crate::driver::{
-    CU_STREAM_LEGACY, CUdeviceptr, Context, cuMemsetD8_v2, cuStreamSynchronize, ffi,
+    CU_STREAM_LEGACY, CUdeviceptr, Context, cuMemcpyDtoH_v2, cuMemcpyHtoD_v2, cuMemsetD8_v2,
+    cuStreamSynchronize,
 };
 use crate::{Error, Result};
 
@@ -51,7 +52,7 @@ impl<T: Pod> DeviceBuffer<T> {
     pub fn from_slice(context: &Context, values: &[T]) -> Result<Self> {
         // SAFETY: as in `write`.
         Self::allocate(context, values.len(), |address| unsafe {
-            ffi::cuMemcpyHtoD_v2(address, bytemuck::cast_slice(values))
+            cuMemcpyHtoD_v2(address, values.as_ptr().cast(), size_of_val(values))
         })
     }
 
@@ -66,9 +67,8 @@ impl<T: Pod> DeviceBuffer<T> {
         }
         // Without this, memory that host functions drop could pile up until none is left.
         context.releases().catch_up(Wait::Anything);
-        // SAFETY: the context is current, and the new allocation is ours.
-        let allocation =
-            context.run(|| unsafe { Ok(Allocation::new(context, ffi::cuMemAlloc_v2(size)?)) })?;
+        // SAFETY: the new allocation is ours.
+        let allocation = unsafe { Allocation::new(context, context.allocate(size)?) };
         context.run_on_default_stream(|| fill(allocation.address()).and_then(|()| finish()))?;
         Ok(Self { allocation, len, element: PhantomData })
     }
@@ -122,7 +122,7 @@ impl<T: Pod> DeviceBuffer<T> {
         let address = self.allocation.address() + self.byte_offset(offset, values.len())?;
         self.context().run_on_default_stream(|| {
             // SAFETY: the range is in the buffer, and the driver is done with `values` when it returns.
-            unsafe { ffi::cuMemcpyHtoD_v2(address, bytemuck::cast_slice(values)) }?;
+            unsafe { cuMemcpyHtoD_v2(address, values.as_ptr().cast(), size_of_val(values)) }?;
             doubles::unseen(finish)
         })
     }
@@ -134,9 +134,10 @@ impl<T: Pod> DeviceBuffer<T> {
     #[inline]
     pub fn read(&self, offset: usize, values: &mut [T]) -> Result<()> {
         let address = self.allocation.address() + self.byte_offset(offset, values.len())?;
+        let size = size_of_val(values);
         // SAFETY: as in `write`; and any bytes are a valid `T`.
         self.context().run_on_default_stream(|| unsafe {
-            ffi::cuMemcpyDtoH_v2(bytemuck::cast_slice_mut(values), address)
+            cuMemcpyDtoH_v2(values.as_mut_ptr().cast(), address, size)
         })
     }
 

@@ -104,7 +104,7 @@ impl<T: 'static> Flight<T> {
         let (context, is_send) = (self.done.context().clone(), self.memory == Memory::Foreign);
         let pending = Pending { flight: ManuallyDrop::new(self), put_off: Self::put_off };
         // SAFETY: `start` refuses a callback, and a pinned buffer is `Send`.
-        unsafe { drop_later(&context, pending, is_send) };
+        unsafe { drop_later(Some(&context), pending, is_send) };
     }
 }
 

@@ -9,15 +9,19 @@ use bytemuck::Pod;
 
 use super::buffer::byte_size;
 use crate::__private::written;
-use crate::driver::ownership::{Kind, Owned, Wait, raw_handle};
-use crate::driver::{CU_MEMHOSTALLOC_PORTABLE, Context, cuMemFreeHost, ffi};
-use crate::{Function, Result};
+use crate::driver::ownership::Wait;
+use crate::driver::{Context, cuMemFreeHost, cuMemHostAlloc};
+use crate::handle::Handle;
+use crate::{Function, Result, cuda_api};
+
+#[cuda_api(handle = *mut c_void, parent = Context, unsafe(destroy = cuMemFreeHost, never_synchronizes, Send, Sync))]
+struct Pages;
 
 /// An array in page-locked host memory, which the GPU copies at full speed while the host goes
 /// on: see [`Stream::upload`](crate::driver::Stream::upload). It dereferences to a slice.
 /// Dropping it waits for the device, as dropping a [`DeviceBuffer`](super::DeviceBuffer) does.
 pub struct PinnedBuffer<T> {
-    owned: Owned<*mut c_void>,
+    owned: Pages,
     len: usize,
     element: PhantomData<fn(T) -> T>,
 }
@@ -27,14 +31,15 @@ impl<T: Pod> PinnedBuffer<T> {
     pub fn zeroed(context: &Context, len: usize) -> Result<Self> {
         let size = byte_size::<T>(len)?;
         if size == 0 {
-            let owned = Owned::borrowed(context, ptr::dangling_mut::<T>().cast());
+            // SAFETY: no bytes are at this address.
+            let owned = unsafe { Pages::borrow_raw(context, ptr::dangling_mut::<T>().cast()) };
             return Ok(Self { owned, len, element: PhantomData });
         }
         context.releases().catch_up(Wait::Anything);
         // SAFETY: the context is current. The allocation is ours, and zeros are a valid `T`.
         context.run(|| unsafe {
-            let raw = ffi::cuMemHostAlloc(size, CU_MEMHOSTALLOC_PORTABLE)?.cast::<T>();
-            let raw = written(ffi::cuMemHostAlloc::symbol(), raw)?;
+            let raw = context.allocate_pinned(size)?.cast::<T>();
+            let raw = written(cuMemHostAlloc::symbol(), raw)?;
             raw.write_bytes(0, len);
             Ok(Self::from_raw(context, raw, len))
         })
@@ -54,11 +59,27 @@ impl<T: Pod> PinnedBuffer<T> {
     /// used and freed by nothing else.
     pub unsafe fn from_raw(context: &Context, raw: *mut T, len: usize) -> Self {
         // SAFETY: the caller vouches for it.
-        let owned = unsafe { Owned::new(context, raw.cast(), Kind::WAITING, cuMemFreeHost) };
+        let owned = unsafe { Pages::from_raw(context, raw.cast()) };
         Self { owned, len, element: PhantomData }
     }
 
-    raw_handle!(*mut T);
+    /// The handle, for the C API.
+    #[inline]
+    pub fn as_raw(&self) -> *mut T {
+        self.owned.as_raw().cast()
+    }
+
+    /// Gives up the handle without releasing it. It lasts only as long as its context does.
+    #[inline]
+    pub fn into_raw(self) -> *mut T {
+        self.owned.into_raw().cast()
+    }
+
+    /// The context that it lives in.
+    #[inline]
+    pub fn context(&self) -> &Context {
+        self.owned.parent()
+    }
 }
 
 impl<T: Pod> Deref for PinnedBuffer<T> {

@@ -11,7 +11,8 @@ use std::time::{Duration, Instant};
 
 use super::slots::{self, Announcement};
 use super::thread::{self, Turn};
-use crate::{Error, Result};
+use crate::driver::CUresult;
+use crate::{Error, Result, Status};
 
 /// Something that a capture can claim. The address is never zero, and tells it from all others.
 #[derive(Clone, Copy, PartialEq)]
@@ -133,8 +134,21 @@ pub(in crate::driver) fn enter(first: Key, second: Key) -> Result<Announcement> 
     Ok(announcement)
 }
 
+/// Like [`enter`], but fails as the driver does in a capture where that would wait.
+pub(in crate::driver) fn try_enter(key: Key) -> Result<Announcement> {
+    let announcement = Announcement::new([key.address; 2]);
+    if CLAIMED.load(SeqCst) & key.bit() != 0 && lock().claims.iter().any(|claim| claim.key == key) {
+        CUresult::CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED.into_result()?;
+    }
+    Ok(announcement)
+}
+
 #[cold]
 fn wait_for_captures(announcement: &Announcement, keys: [Key; 2]) -> Result<()> {
+    // A capture that claims these is waiting for the outer call, which must not wait for it in turn.
+    if announcement.repeats_outer_call() {
+        return Ok(());
+    }
     let (own, mut state) = (thread::capture(), lock());
     let (turn, timeout) = (state.next_turn(), state.timeout);
     // A capturing thread does not queue behind a capture that may well be waiting for it.

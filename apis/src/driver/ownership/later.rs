@@ -1,22 +1,28 @@
 //! Values whose drop waits, when that cannot be done at once.
 
-use super::queue::{Entry, Wait};
+use super::queue::{Entry, Queue, Wait};
 use super::thread::{self, Callback};
 use crate::driver::Context;
+use crate::stack::IS_COMPILER;
+
+/// What holds only host memory, and waits for the next call of cuFile's.
+static WITHOUT_CONTEXT: Queue = Queue::new();
 
 /// Has `value` dropped once this thread has left its capture, or else by a later call in `context`.
 ///
 /// # Safety
 /// Unless `T` is `Send`, it must be impossible to make one in a callback, and `is_send` must be false.
-pub(crate) unsafe fn drop_later<T: 'static>(context: &Context, value: T, is_send: bool) {
+pub(crate) unsafe fn drop_later<T: 'static>(context: Option<&Context>, value: T, is_send: bool) {
     struct Sent<T>(Option<T>);
-    // SAFETY: a host function has the driver's own thread, so what it holds was sent there. A log
-    // listener may be on any thread, so only what is `Send` leaves that.
+    // SAFETY: a host function has the driver's own thread, so what it holds was sent there, and so
+    // does a listener on a compiler's. From any other thread, only what is `Send` leaves.
     unsafe impl<T> Send for Sent<T> {}
 
     let only_on = match Callback::current() {
         None => return thread::after_capture(|| drop(value)),
-        Some(Callback::LogListener) if !is_send => Some(std::thread::current().id()),
+        Some(Callback::LogListener) if !is_send && !IS_COMPILER.get() => {
+            Some(std::thread::current().id())
+        }
         Some(_) => None,
     };
     let mut sent = Sent(Some(value));
@@ -25,10 +31,12 @@ pub(crate) unsafe fn drop_later<T: 'static>(context: &Context, value: T, is_send
         drop(value.take());
         Ok(())
     });
-    context.releases().queue.push(Entry {
-        release,
-        wait: Wait::Anything,
-        after: Vec::new(),
-        only_on,
-    });
+    let queue = context.map_or(&WITHOUT_CONTEXT, |context| &context.releases().queue);
+    queue.push(Entry { release, wait: Wait::Anything, after: Vec::new(), only_on });
+}
+
+/// Drops what was put off with no context. This thread must not be in a callback.
+#[cfg(all(feature = "cufile", unix))]
+pub(crate) fn catch_up_without_context() {
+    drop(WITHOUT_CONTEXT.take_due(Wait::Anything, Vec::new));
 }

@@ -2,13 +2,12 @@
 //!
 //! - [`guard`] keeps other threads' calls away from whatever a [`Capture`] involves.
 //! - [`Releases`] is a context's queue of the releases that could not happen at their drop.
-//! - [`Owned`] is a handle that is released through that queue.
 
 mod capture;
 pub(super) mod doubles;
+mod gate;
 pub(super) mod guard;
 mod later;
-mod owned;
 mod queue;
 mod releases;
 mod slots;
@@ -17,8 +16,9 @@ pub(crate) mod thread;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub(super) use self::capture::Capture;
+#[cfg(all(feature = "cufile", unix))]
+pub(crate) use self::later::catch_up_without_context;
 pub(crate) use self::later::drop_later;
-pub(super) use self::owned::{Owned, raw_handle};
 pub(super) use self::queue::Wait;
 pub(super) use self::releases::{Kind, Releases};
 pub(super) use self::slots::Announcement;

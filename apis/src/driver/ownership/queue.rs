@@ -32,13 +32,16 @@ pub(super) struct Entry {
 }
 
 /// Entries that several threads may run side by side. None is run or dropped while the lock is held.
-#[derive(Default)]
 pub(super) struct Queue {
     entries: Mutex<Vec<Entry>>,
     has_entries: AtomicBool,
 }
 
 impl Queue {
+    pub(super) const fn new() -> Self {
+        Self { entries: Mutex::new(Vec::new()), has_entries: AtomicBool::new(false) }
+    }
+
     #[inline]
     pub(super) fn has_entries(&self) -> bool {
         self.has_entries.load(Ordering::SeqCst)

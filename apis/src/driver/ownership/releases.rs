@@ -4,12 +4,16 @@ use std::sync::{Arc, Mutex, Weak};
 use std::thread::ThreadId;
 use std::{mem, ptr};
 
+use super::gate::Gate;
 use super::guard::{self, Key, Subject};
 use super::queue::{Entry, Queue, Release, Wait};
 use super::thread::{self, Callback};
 use super::{doubles, lock};
+use crate::__private::{self, Waits};
 use crate::driver::current::{self, Afterwards};
-use crate::driver::{CUcontext, CUresult, cuMemFree_v2, cuMemFreeHost, ffi};
+use crate::driver::{
+    CUcontext, CUresult, cuMemAlloc_v2, cuMemFree_v2, cuMemFreeHost, cuMemHostAlloc,
+};
 use crate::{Error, Result};
 
 /// What a release has to mind.
@@ -18,16 +22,33 @@ pub(in crate::driver) struct Kind {
     pub(super) wait: Wait,
     /// A running capture may refer to the object, without holding it.
     pub(in crate::driver) may_be_captured: bool,
+    /// The release may synchronise the context, so no capture may begin while it runs.
+    pub(in crate::driver) excludes_captures: bool,
+    /// The only thread that may make it.
+    only_on: Option<ThreadId>,
 }
 
 impl Kind {
-    /// Memory and modules.
-    pub(in crate::driver) const WAITING: Self = Self { wait: Wait::Context, may_be_captured: true };
-    /// Streams, events and graphs.
-    pub(in crate::driver) const QUICK: Self = Self { wait: Wait::Nothing, may_be_captured: true };
     /// What never enters a capture.
-    pub(in crate::driver) const PRIVATE: Self =
-        Self { wait: Wait::Nothing, may_be_captured: false };
+    pub(in crate::driver) const PRIVATE: Self = Self {
+        wait: Wait::Nothing,
+        may_be_captured: false,
+        excludes_captures: false,
+        only_on: None,
+    };
+    /// Memory.
+    pub(in crate::driver) const WAITING: Self =
+        Self { wait: Wait::Context, may_be_captured: true, ..Self::PRIVATE };
+
+    /// That of a derived handle.
+    pub(in crate::driver) fn of(release: &__private::Release) -> Self {
+        Self {
+            wait: if release.waits == Waits::Never { Wait::Nothing } else { Wait::Context },
+            may_be_captured: true,
+            excludes_captures: release.waits == Waits::Unknown,
+            only_on: release.thread,
+        }
+    }
 }
 
 /// The state that all `Context` values of one raw context share. The queue is emptied when the last
@@ -35,10 +56,14 @@ impl Kind {
 pub(in crate::driver) struct Releases {
     context: RawContext,
     pub(super) queue: Queue,
-    /// What must be undone before any memory is freed. It stays locked while that goes on.
+    /// What must be undone before any memory is freed.
     registrations: Mutex<Vec<Release>>,
-    /// Each host function that has yet to finish holds a clone. The lock keeps new ones out.
-    host_functions: Mutex<Arc<()>>,
+    /// Closed while that goes on.
+    undoing: Gate,
+    /// Each host function that has yet to finish holds a clone.
+    host_functions: Arc<()>,
+    /// Closed to keep new ones out.
+    new_host_functions: Gate,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -63,9 +88,11 @@ impl Releases {
         same.and_then(|(.., releases)| releases.upgrade()).unwrap_or_else(|| {
             let releases = Arc::new(Self {
                 context,
-                queue: Queue::default(),
+                queue: Queue::new(),
                 registrations: Mutex::default(),
-                host_functions: Mutex::default(),
+                undoing: Gate::default(),
+                host_functions: Arc::default(),
+                new_host_functions: Gate::default(),
             });
             known.push((context, owner, Arc::downgrade(&releases)));
             releases
@@ -86,7 +113,8 @@ impl Releases {
     /// A host function counts as outstanding until this is dropped.
     #[inline]
     pub(in crate::driver) fn host_function_token(&self) -> Arc<()> {
-        Arc::clone(&lock(&self.host_functions))
+        let _open = self.new_host_functions.close();
+        Arc::clone(&self.host_functions)
     }
 
     /// Has `release` called: now if that can be, and otherwise in a later call. A capturing thread
@@ -97,7 +125,8 @@ impl Releases {
         afterwards: impl FnOnce() -> Afterwards,
         mut release: impl FnMut() -> Result<()> + Send + 'static,
     ) {
-        if Callback::current().is_some() {
+        let is_away = kind.only_on.is_some_and(|thread| thread != std::thread::current().id());
+        if Callback::current().is_some() || is_away || self.undoing.is_held_here() {
             return self.push(kind, release);
         }
         // A drop that waits for the device may as well wait for all that is queued.
@@ -129,7 +158,7 @@ impl Releases {
             release: Box::new(release),
             wait: kind.wait,
             after: captures.unwrap_or_default(),
-            only_on: doubles::owner_of_handles(),
+            only_on: kind.only_on.or_else(doubles::owner_of_handles),
         });
     }
 
@@ -138,8 +167,8 @@ impl Releases {
     #[inline]
     pub(in crate::driver) fn catch_up_if_harmless(&self) {
         if self.queue.has_entries() {
-            match self.host_functions.try_lock() {
-                Ok(tokens) if Arc::strong_count(&tokens) == 1 => {
+            match self.new_host_functions.try_close() {
+                Some(_closed) if Arc::strong_count(&self.host_functions) == 1 => {
                     return self.catch_up(Wait::Context);
                 }
                 busy => drop(busy),
@@ -157,6 +186,9 @@ impl Releases {
     }
 
     fn run_queue(&self, wait: Wait) {
+        if self.undoing.is_held_here() {
+            return;
+        }
         let due = self.queue.take_due(wait, || guard::captures_of(self.context_key()));
         // After the taking, so that no memory in `due` has a newer registration.
         if wait != Wait::Nothing {
@@ -175,12 +207,23 @@ impl Releases {
         lock(&self.registrations).push(undo);
     }
 
+    #[cfg(all(feature = "cufile", unix))]
+    pub(in crate::driver) fn undo_registrations_or_refuse(&self) -> Result<()> {
+        if thread::is_free() {
+            self.undo_registrations();
+        } else if !lock(&self.registrations).is_empty() {
+            let problem = "cuFile cannot be used until a buffer that was dropped in this capture is deregistered";
+            return Err(Error::invalid_argument(problem));
+        }
+        Ok(())
+    }
+
     fn undo_registrations(&self) {
-        let mut registrations = lock(&self.registrations);
-        registrations.iter_mut().for_each(|undo| drop(self.run(undo)));
-        let undone = mem::take(&mut *registrations);
+        let closed = self.undoing.close();
+        let mut due = mem::take(&mut *lock(&self.registrations));
+        due.iter_mut().for_each(|undo| drop(self.run(undo)));
         // What they hold may wait when it is dropped.
-        drop((registrations, undone));
+        drop((closed, due));
     }
 
     /// Waits as a release would have, for a drop that promises to wait but frees nothing yet.
@@ -188,9 +231,10 @@ impl Releases {
     pub(in crate::driver) fn wait_for_device(&self) {
         // SAFETY: the context is current, and each block is ours.
         let free_a_block = || unsafe {
-            match ffi::cuMemAlloc_v2(1) {
-                Ok(block) => cuMemFree_v2(block),
-                Err(_) => cuMemFreeHost(ffi::cuMemHostAlloc(1, 0)?),
+            let (mut device, mut host) = (0, ptr::null_mut());
+            match cuMemAlloc_v2(&raw mut device, 1) {
+                Ok(()) => cuMemFree_v2(device),
+                Err(_) => cuMemHostAlloc(&raw mut host, 1, 0).and_then(|()| cuMemFreeHost(host)),
             }
         };
         self.run(|| doubles::unseen(free_a_block)).ok();

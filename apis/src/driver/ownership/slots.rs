@@ -84,6 +84,15 @@ impl Announcement {
         Self { slot, is_lent }
     }
 
+    /// Whether this call is inside another that has announced the same.
+    pub(super) fn repeats_outer_call(&self) -> bool {
+        let keys = |slot: &Slot| slot.keys.each_ref().map(|key| key.load(Relaxed));
+        let outer = OWN.get().filter(|_| self.is_lent).map(keys);
+        outer.is_some_and(|outer| {
+            outer[0] != 0 && keys(self.slot).iter().all(|key| outer.contains(key))
+        })
+    }
+
     pub(super) fn set_waiting(&self, turn: Option<Turn>) {
         self.slot.turn.store(turn.unwrap_or(0), Relaxed);
     }

@@ -2,20 +2,24 @@
 
 use std::time::Duration;
 
-use crate::Result;
+use crate::driver::Context;
+use crate::driver::generated::*;
 use crate::driver::ownership::guard::{self, Key, Subject};
-use crate::driver::ownership::{Kind, Owned, raw_handle};
-use crate::driver::{
-    CUevent, CUevent_flags, Context, cuEventDestroy_v2, cuEventQuery, cuEventSynchronize, ffi,
-};
+use crate::driver::ownership::thread;
+use crate::handle::{Argument, Call, Handle};
+use crate::{Result, cuda_api};
 
 /// A point in a stream's work, set by [`Stream::record`](super::Stream::record). One that was
 /// never recorded counts as done.
-#[derive(Debug)]
-pub struct Event {
-    owned: Owned<CUevent>,
-}
+#[cuda_api(
+    handle = CUevent,
+    parent = Context,
+    without(Argument),
+    unsafe(destroy = cuEventDestroy_v2, never_waits, Send, Sync)
+)]
+pub struct Event;
 
+#[cuda_api]
 impl Event {
     /// An event that keeps the time.
     #[inline]
@@ -24,23 +28,14 @@ impl Event {
     }
 
     /// An event with flags. `CU_EVENT_DISABLE_TIMING` makes it cheaper.
-    #[inline]
-    pub fn with_flags(context: &Context, flags: CUevent_flags) -> Result<Self> {
-        // SAFETY: the context is current, and the new event is ours.
-        context.run(|| unsafe { Ok(Self::from_raw(context, ffi::cuEventCreate(flags.0)?)) })
-    }
+    #[unsafe(call(cuEventCreate(out, flags.0)))]
+    pub fn with_flags(#[parent] context: &Context, flags: CUevent_flags) -> Result<Self>;
 
-    /// Adopts an event, which will be destroyed on drop.
-    ///
-    /// # Safety
-    /// `raw` must be live, belong to `context`, and be destroyed by nothing else.
+    /// The context that it lives in.
     #[inline]
-    pub unsafe fn from_raw(context: &Context, raw: CUevent) -> Self {
-        // SAFETY: the caller vouches for it.
-        Self { owned: unsafe { Owned::new(context, raw, Kind::QUICK, cuEventDestroy_v2) } }
+    pub fn context(&self) -> &Context {
+        self.parent()
     }
-
-    raw_handle!(CUevent);
 
     #[inline]
     pub(super) fn key(&self) -> Key {
@@ -77,10 +72,23 @@ impl Event {
     #[inline]
     pub fn elapsed_since(&self, start: &Self) -> Result<Duration> {
         let _announced = guard::enter(self.key(), start.key())?;
-        // SAFETY: both events are live.
-        let milliseconds = self
-            .context()
-            .run(|| unsafe { ffi::cuEventElapsedTime(start.as_raw(), self.as_raw()) })?;
+        let milliseconds = self.milliseconds_since(start)?;
         Ok(Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3).unwrap_or_default())
+    }
+
+    #[unsafe(call(cuEventElapsedTime(out, start, self)))]
+    fn milliseconds_since(&self, start: &Self) -> Result<f32>;
+}
+
+// SAFETY: the event is borrowed.
+unsafe impl Argument<CUevent> for &Event {
+    #[inline]
+    fn pass(self, call: Call<'_>) -> Result<(CUevent, impl Sized)> {
+        // The call may record it in this thread's capture, or join that by waiting for it.
+        if let Some(stream) = call.stream::<super::Stream>().filter(|_| thread::capture().is_some())
+        {
+            stream.meet_in_capture(self)?;
+        }
+        Ok((self.as_raw(), guard::enter(self.key(), self.key())?))
     }
 }

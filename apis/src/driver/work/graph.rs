@@ -3,17 +3,34 @@
 use std::mem;
 
 use super::Stream;
-use crate::Result;
-use crate::driver::ownership::{Capture, Kind, Owned, raw_handle};
-use crate::driver::{
-    CUgraph, CUgraphExec, CUstreamCaptureMode, Context, cuGraphDestroy, cuGraphExecDestroy,
-    cuGraphLaunch, cuStreamBeginCapture_v2, ffi,
-};
+use crate::driver::Context;
+use crate::driver::generated::*;
+use crate::driver::ownership::Capture;
+use crate::handle::Handle;
+use crate::{Result, cuda_api};
 
 /// Recorded work, which one call replays at less cost than queueing it again.
-#[derive(Debug)]
-pub struct Graph {
-    owned: Owned<CUgraphExec>,
+// It is `Sync` because only `&mut self` reaches the driver.
+#[cuda_api(
+    handle = CUgraphExec,
+    parent = Context,
+    without(Argument),
+    unsafe(destroy = cuGraphExecDestroy, never_waits, Send, Sync)
+)]
+pub struct Graph;
+
+/// What a capture has recorded.
+#[cuda_api(handle = CUgraph, parent = Context, unsafe(destroy = cuGraphDestroy, never_waits, Send))]
+struct Recording;
+
+#[cuda_api]
+impl Recording {
+    /// Ends this thread's capture.
+    #[unsafe(call(cuStreamEndCapture(of.as_raw(), out), parent = of.context()))]
+    fn end(of: &Stream) -> Result<Self>;
+
+    #[unsafe(call(cuGraphInstantiateWithFlags(out, self, 0), parent = self.parent()))]
+    fn instantiate(&self) -> Result<Graph>;
 }
 
 impl Graph {
@@ -46,28 +63,15 @@ impl Graph {
             let abandon = Abandon(stream);
             work(stream)?;
             mem::forget(abandon);
-            let recording = end_capture(stream)?;
-            // SAFETY: the recording is live, and the new graph is ours.
-            unsafe {
-                Ok(Self::from_raw(
-                    stream.context(),
-                    ffi::cuGraphInstantiateWithFlags(recording.raw, 0)?,
-                ))
-            }
+            Recording::end(stream)?.instantiate()
         })
     }
 
-    /// Adopts an instantiated graph, which will be destroyed on drop.
-    ///
-    /// # Safety
-    /// `raw` must be live, belong to `context`, and be used and destroyed by nothing else.
+    /// The context that it lives in.
     #[inline]
-    pub unsafe fn from_raw(context: &Context, raw: CUgraphExec) -> Self {
-        // SAFETY: the caller vouches for it.
-        Self { owned: unsafe { Owned::new(context, raw, Kind::QUICK, cuGraphExecDestroy) } }
+    pub fn context(&self) -> &Context {
+        self.parent()
     }
-
-    raw_handle!(CUgraphExec);
 
     /// Queues the recorded work on `stream`.
     ///
@@ -81,25 +85,12 @@ impl Graph {
     }
 }
 
-#[inline]
-fn end_capture(stream: &Stream) -> Result<Owned<CUgraph>> {
-    // SAFETY: the stream is live, and the recording is ours.
-    unsafe {
-        Ok(Owned::new(
-            stream.context(),
-            ffi::cuStreamEndCapture(stream.as_raw())?,
-            Kind::PRIVATE,
-            cuGraphDestroy,
-        ))
-    }
-}
-
 /// Ends a capture whose work did not finish, so that the stream can be used again.
 struct Abandon<'a>(&'a Stream);
 
 impl Drop for Abandon<'_> {
     #[inline]
     fn drop(&mut self) {
-        end_capture(self.0).ok();
+        Recording::end(self.0).ok();
     }
 }

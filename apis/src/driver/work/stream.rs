@@ -1,14 +1,13 @@
 //! Queues of work.
 
 use super::Event;
+use crate::__private::Lineage;
+use crate::driver::Context;
+use crate::driver::generated::*;
 use crate::driver::ownership::guard::{self, Key, Subject};
-use crate::driver::ownership::{Announcement, Capture, Kind, Owned, raw_handle, thread};
-use crate::driver::{
-    CU_STREAM_LEGACY, CU_STREAM_PER_THREAD, CUstream, CUstream_flags, CUstreamCaptureStatus,
-    Context, cuEventRecord, cuStreamDestroy_v2, cuStreamQuery, cuStreamSynchronize,
-    cuStreamWaitEvent, ffi,
-};
-use crate::{Error, Result};
+use crate::driver::ownership::{Announcement, Capture, thread};
+use crate::handle::{Argument, Call, Handle, Parent};
+use crate::{Error, Result, cuda_api};
 
 /// A queue of copies and kernels, which the GPU runs in order while the host goes on.
 ///
@@ -18,9 +17,18 @@ use crate::{Error, Result};
 /// Its copies refuse a [`DeviceBuffer`](crate::driver::DeviceBuffer) of another context, whose drop would not wait for them.
 #[derive(Debug)]
 pub struct Stream {
-    owned: Owned<CUstream>,
+    handle: StreamHandle,
     /// Whether it may keep in order with the default stream. Of a foreign one, we assume so.
     is_blocking: bool,
+}
+
+#[cuda_api(handle = CUstream, parent = Context, unsafe(destroy = cuStreamDestroy_v2, never_waits, Send, Sync))]
+struct StreamHandle;
+
+#[cuda_api]
+impl StreamHandle {
+    #[unsafe(call(cuStreamCreateWithPriority(out, flags.0, priority)))]
+    fn new(#[parent] context: &Context, flags: CUstream_flags, priority: i32) -> Result<Self>;
 }
 
 impl Stream {
@@ -35,12 +43,8 @@ impl Stream {
     /// `CU_STREAM_NON_BLOCKING`, it does not keep in order with the default stream.
     #[inline]
     pub fn with_flags(context: &Context, flags: CUstream_flags, priority: i32) -> Result<Self> {
-        // SAFETY: the context is current, and the new stream is ours.
-        let mut stream = context.run(|| unsafe {
-            Ok(Self::from_raw(context, ffi::cuStreamCreateWithPriority(flags.0, priority)?))
-        })?;
-        stream.is_blocking = flags.0 & CUstream_flags::CU_STREAM_NON_BLOCKING.0 == 0;
-        Ok(stream)
+        let is_blocking = !flags.contains(CUstream_flags::CU_STREAM_NON_BLOCKING);
+        Ok(Self { handle: StreamHandle::new(context, flags, priority)?, is_blocking })
     }
 
     /// The context's default stream, which CUDA calls the legacy stream.
@@ -57,8 +61,7 @@ impl Stream {
     #[inline]
     pub unsafe fn from_raw(context: &Context, raw: CUstream) -> Self {
         // SAFETY: the caller vouches for it.
-        let owned = unsafe { Owned::new(context, raw, Kind::QUICK, cuStreamDestroy_v2) };
-        Self { owned, is_blocking: true }
+        Self { handle: unsafe { StreamHandle::from_raw(context, raw) }, is_blocking: true }
     }
 
     /// Uses a stream that something else owns, such as PyTorch. It is not destroyed on drop.
@@ -67,10 +70,27 @@ impl Stream {
     /// `raw` must belong to `context`, and stay live for as long as the result.
     #[inline]
     pub unsafe fn borrow_raw(context: &Context, raw: CUstream) -> Self {
-        Self { owned: Owned::borrowed(context, raw), is_blocking: true }
+        // SAFETY: the caller vouches for it.
+        Self { handle: unsafe { StreamHandle::borrow_raw(context, raw) }, is_blocking: true }
     }
 
-    raw_handle!(CUstream);
+    /// The handle, for the C API.
+    #[inline]
+    pub fn as_raw(&self) -> CUstream {
+        self.handle.as_raw()
+    }
+
+    /// Gives up the handle without releasing it. It lasts only as long as its context does.
+    #[inline]
+    pub fn into_raw(self) -> CUstream {
+        self.handle.into_raw()
+    }
+
+    /// The context that it lives in.
+    #[inline]
+    pub fn context(&self) -> &Context {
+        self.handle.parent()
+    }
 
     /// What stands for it in the guard. Two values with the same handle have the same key.
     #[inline]
@@ -95,6 +115,17 @@ impl Stream {
         Ok(())
     }
 
+    /// Claims what joins this thread's capture if a call records `event` here, or waits for it.
+    pub(super) fn meet_in_capture(&self, event: &Event) -> Result<()> {
+        if Capture::involves(self.key()) {
+            Capture::claim(&[event.key()])
+        } else if Capture::involves(event.key()) {
+            self.claim()
+        } else {
+            Ok(())
+        }
+    }
+
     /// Waits for other threads' captures of it, and keeps them off it until the result is dropped.
     #[inline]
     pub(super) fn enter(&self) -> Result<Announcement> {
@@ -112,8 +143,11 @@ impl Stream {
     #[inline]
     pub(in crate::driver) fn enter_uncaptured(&self, reason: &str) -> Result<Announcement> {
         let announced = self.enter()?;
-        // SAFETY: the stream is live.
-        match self.in_context(|stream| unsafe { ffi::cuStreamIsCapturing(stream) })? {
+        let mut status = CUstreamCaptureStatus::default();
+        let output = &raw mut status;
+        // SAFETY: the stream and the output are live.
+        self.in_context(|stream| unsafe { cuStreamIsCapturing(stream, output) })?;
+        match status {
             CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE => Ok(announced),
             _ => Err(Error::invalid_argument(reason)),
         }
@@ -171,5 +205,39 @@ impl Stream {
         let _announced = guard::enter(self.key(), event.key())?;
         // SAFETY: both handles are live.
         self.in_context(|stream| unsafe { cuStreamWaitEvent(stream, event.as_raw(), 0) })
+    }
+}
+
+impl Parent for Stream {
+    #[inline]
+    fn enter<T>(&self, call: impl FnOnce() -> Result<T>) -> Result<T> {
+        let _announced = self.enter()?;
+        self.context().run(call)
+    }
+
+    #[inline]
+    fn __enter_alone<T>(&self, call: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.context().__enter_alone(call)
+    }
+
+    #[inline]
+    fn __locate<'a>(&'a self, call: Call<'a>) -> Call<'a> {
+        call.or_stream(self).or_context(self.context())
+    }
+
+    #[inline]
+    fn __lineage(&self, lineage: &mut Lineage) {
+        self.handle.__lineage(lineage);
+    }
+}
+
+// SAFETY: the stream is borrowed.
+unsafe impl Argument<CUstream> for &Stream {
+    #[inline]
+    fn pass(self, call: Call<'_>) -> Result<(CUstream, impl Sized)> {
+        if call.context::<Context>().is_some_and(|context| context != self.context()) {
+            return Err(call.refuse("is in another context"));
+        }
+        Ok((self.as_raw(), (self.enter()?, self.context().make_current_for_now()?)))
     }
 }

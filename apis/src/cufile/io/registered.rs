@@ -1,0 +1,131 @@
+//! Buffers that cuFile knows in advance.
+
+use std::ffi::c_void;
+use std::mem::ManuallyDrop;
+use std::ops::Deref;
+use std::{fmt, ptr};
+
+use super::buffer::{prepare_for, within};
+use super::{Buffer, BufferMut, Driver, cuFileBufDeregister, cuFileBufRegister};
+use crate::Result;
+use crate::driver::Context;
+use crate::driver::ownership::{drop_later, thread};
+
+/// A buffer that is registered with cuFile, which spares its transfers a copy through a staging
+/// buffer. Registering is slow, so it pays for a buffer that is used many times.
+pub struct Registered<B> {
+    /// The registration is dropped first. Both are taken once: by `into_inner`, or else by `drop`.
+    parts: ManuallyDrop<(Registration, B)>,
+    /// [`Self::put_off`], which `Drop` cannot name since it needs `B: 'static`.
+    put_off: fn((Registration, B)),
+}
+
+struct Registration {
+    address: usize,
+    context: Option<Context>,
+    driver: Driver,
+}
+
+impl<B: Buffer + 'static> Registered<B> {
+    /// Registers all of `buffer`.
+    pub fn new(driver: &Driver, buffer: B) -> Result<Self> {
+        prepare_for(buffer.context())?;
+        // SAFETY: the memory is allocated, and `Self` keeps it so until it is deregistered.
+        unsafe {
+            within(buffer.context(), || cuFileBufRegister(buffer.base(), buffer.byte_len(), 0))?;
+            Ok(Self::from_registered(driver, buffer))
+        }
+    }
+
+    /// Adopts a registration, which will be undone on drop.
+    ///
+    /// # Safety
+    /// All of `buffer` must be registered, and be deregistered by nothing else.
+    pub unsafe fn from_registered(driver: &Driver, buffer: B) -> Self {
+        let (address, context) = (buffer.base().expose_provenance(), buffer.context().cloned());
+        let registration = Registration { address, context, driver: driver.clone() };
+        Self { parts: ManuallyDrop::new((registration, buffer)), put_off: Self::put_off }
+    }
+
+    /// Deregisters the buffer, and gives it back. In a callback or a capture the deregistration is
+    /// put off, until cuFile is next given a buffer at the latest.
+    pub fn into_inner(self) -> B {
+        // SAFETY: `self` is never dropped.
+        unsafe { ManuallyDrop::take(&mut ManuallyDrop::new(self).parts) }.1
+    }
+
+    fn put_off(parts: (Registration, B)) {
+        // SAFETY: `new` refuses a callback, where nothing can be registered for `from_registered` either.
+        unsafe { drop_later(None, parts, false) };
+    }
+}
+
+impl<B> Drop for Registered<B> {
+    fn drop(&mut self) {
+        // SAFETY: `self` is not used again.
+        let parts = unsafe { ManuallyDrop::take(&mut self.parts) };
+        // CUDA's memory waits for its deregistration by itself.
+        if parts.0.context.is_none() && thread::may_call().is_err() {
+            (self.put_off)(parts);
+        }
+    }
+}
+
+impl<B: fmt::Debug> fmt::Debug for Registered<B> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Registered").field(&self.parts.1).finish()
+    }
+}
+
+impl Drop for Registration {
+    #[inline]
+    fn drop(&mut self) {
+        let (address, driver) = (self.address, self.driver.clone());
+        let deregister = move || {
+            let _open = &driver;
+            // SAFETY: the address is registered, and a transfer in flight would own the buffer.
+            unsafe { cuFileBufDeregister(ptr::with_exposed_provenance(address)) }
+        };
+        match &self.context {
+            Some(context) if thread::is_free() => drop(context.run(deregister)),
+            Some(context) => context.deregister_later(deregister),
+            None if thread::may_call().is_ok() => drop(deregister()),
+            None => {
+                let again = Self { address, context: None, driver: self.driver.clone() };
+                // SAFETY: it is `Send`.
+                unsafe { drop_later(None, again, true) };
+            }
+        }
+    }
+}
+
+/// There is no `DerefMut`, through which the memory could be replaced while it is registered.
+impl<B> Deref for Registered<B> {
+    type Target = B;
+
+    fn deref(&self) -> &B {
+        &self.parts.1
+    }
+}
+
+// SAFETY: it is `B`'s memory.
+unsafe impl<B: Buffer> Buffer for Registered<B> {
+    fn base(&self) -> *const c_void {
+        self.parts.1.base()
+    }
+
+    fn byte_len(&self) -> usize {
+        self.parts.1.byte_len()
+    }
+
+    fn context(&self) -> Option<&Context> {
+        self.parts.1.context()
+    }
+}
+
+// SAFETY: it is `B`'s memory.
+unsafe impl<B: BufferMut> BufferMut for Registered<B> {
+    fn base_mut(&mut self) -> *mut c_void {
+        self.parts.1.base_mut()
+    }
+}
