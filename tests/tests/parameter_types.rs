@@ -20,6 +20,7 @@ const SOURCE: &str = r#"
     int echo(const char *path, char *out, int *n) { *n = strlen(strcpy(out, path ? path : "null")); return 0; }
     int last(const char **paths, int n, char *out) { strcpy(out, paths[n - 1]); return 0; }
     int keep(void *value) { return 0; }
+    int versions(int *a, int *b) { return 10 * (a ? a[1] : 0) + (b ? b[1] : 0); }
     int ends(char (*grid)[40][100]) { (*grid)[0][0] = 1, (*grid)[39][99] = 2; return 0; }
     typedef struct { const char *text; int length; } String;
     int *vector(int *vector, String name) { return vector + name.length; }
@@ -79,6 +80,15 @@ unsafe extern "C" {
         #[stamp(element = size_of::<[u8; 256]>())]
         header: *mut Header,
     ) -> CUresult;
+    #[cuda_api(status = none)]
+    safe fn versions(
+        #[out(optional)]
+        #[stamp(size = size_of::<Header>(), version = 2)]
+        first: *mut Header,
+        #[stamp(version = 3)]
+        #[in_out(optional)]
+        second: *mut Header,
+    ) -> c_int;
     safe fn ends(#[out] grid: *mut [[u8; 100]; 40]) -> CUresult;
 
     #[cuda_api(status = none)]
@@ -170,6 +180,19 @@ fn a_stamped_size_takes_the_type_of_its_field() {
             refusal(overstamped(&mut Header::default())),
             "keep: `header.element` is u8, which cannot hold the size"
         );
+    });
+}
+
+#[test]
+fn an_optional_struct_is_stamped_if_it_is_there() {
+    with_fake(|| {
+        let (mut first, mut second) =
+            (Header::default(), Header { size: 1, version: 1, element: 1 });
+        assert_eq!(versions(None, None).unwrap(), 0);
+        assert_eq!(versions(Some(&mut first), None).unwrap(), 20);
+        assert_eq!(versions(None, Some(&mut second)).unwrap(), 3);
+        assert_eq!(first, Header { size: 12, version: 2, element: 0 });
+        assert_eq!(second, Header { size: 1, version: 3, element: 1 });
     });
 }
 

@@ -80,16 +80,22 @@ impl Marshal {
         }
     }
 
-    fn stamp(&mut self, Parameter { name, stamps, .. }: &Parameter) {
-        for (field, value) in stamps {
-            let (private, symbol) = (&self.private, &self.symbol);
-            self.before.extend(if is_size_of(value) {
+    fn stamp(&mut self, Parameter { name, role, stamps, .. }: &Parameter) {
+        let (private, symbol) = (&self.private, &self.symbol);
+        let assignments = stamps.iter().map(|(field, value)| {
+            if is_size_of(value) {
                 let label = format!("{}.{}", label(name), label(field));
                 quote!(#name.#field = #private::fit(#symbol, #label, #value)?;)
             } else {
                 quote!(#name.#field = #value;)
-            });
-        }
+            }
+        });
+        self.before.extend(match role {
+            Role::OptionalMut if !stamps.is_empty() => {
+                quote!(if let #private::Option::Some(#name) = &mut #name { #(#assignments)* })
+            }
+            _ => quote!(#(#assignments)*),
+        });
     }
 
     /// The Rust element type of an array at a pointer of type `ty`.

@@ -59,7 +59,7 @@ pub(crate) fn parse(attrs: &[Attribute], ty: &Type) -> Result<Attributes> {
     }
     mistakes.finish()?;
     match (parsed.stamps.first(), &parsed.role) {
-        (None, _) | (_, Role::InOut | Role::Out(Output::Value)) => Ok(parsed),
+        (None, _) | (_, Role::InOut | Role::OptionalMut | Role::Out(Output::Value)) => Ok(parsed),
         (Some((field, _)), _) => {
             let message = "#[stamp] writes to a struct: add a plain #[out] or #[in_out] beside it";
             Err(Error::new(field.span(), message))
