@@ -30,6 +30,7 @@ mod report;
 mod tags;
 mod text;
 mod tree;
+mod verbatim;
 
 use std::path::{self, PathBuf};
 use std::process::ExitCode;
@@ -169,6 +170,7 @@ impl Import {
                 names.join(", ")
             );
         }
+        verbatim::ensure_contained(&config)?;
         Ok(config)
     }
 }

@@ -92,3 +92,28 @@ fn a_stale_correction_is_refused() {
     }
     acme("compatible = ['acmeInfo']", "").refuses(IMPORT, "has no incompatible change");
 }
+
+#[test]
+fn text_that_would_leave_its_place_in_the_output_is_refused() {
+    let (no_path, no_line) = ("is not a Rust name or path", "goes into a comment");
+    let tables = [
+        ("function", "status = 'a::B; use c::D'", "status", no_path),
+        ("function", "accept = ['A), gate = strict, accept(B']", "accept", no_path),
+        ("record", "derive = ['Eq)] struct A; #[derive(Eq']", "derive", no_path),
+        ("use", "from = 'a::B; use c'", "from", no_path),
+        ("skip", r#"reason = "a\nstruct A; //""#, "reason", no_line),
+    ];
+    for (table, entry, key, fault) in tables {
+        let project = acme("", &format!("[[{table}]]\nnames = ['acmePoll']\n{entry}"));
+        project.refuses(IMPORT, &format!("in `{key}` {fault}"));
+    }
+    let keys = [
+        (r#"variants."a; mod b" = { doc = "", defines = [] }"#, "variants", no_path),
+        (r#"product = "a\nstruct A; //""#, "product", no_line),
+        (r#"reference = { text = "a", url = "b\nstruct A; //" }"#, "reference", no_line),
+    ];
+    for (entry, key, fault) in keys {
+        acme(entry, "").refuses(IMPORT, &format!("in `{key}` {fault}"));
+    }
+    acme("", "").refuses("-c import.toml --lib a::B)]", &format!("in `lib` {no_path}"));
+}
