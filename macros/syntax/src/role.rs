@@ -18,6 +18,13 @@ pub(crate) fn is_role(path: &Path) -> bool {
     NAMES.iter().any(|name| path.is_ident(name))
 }
 
+impl Role {
+    /// Whether `attr` is a parameter attribute of ours, and not one such as `cfg` or `allow`.
+    pub fn is_attribute(attr: &Attribute) -> bool {
+        is_role(attr.path())
+    }
+}
+
 /// Another parameter that an attribute takes over.
 pub(crate) enum Claim {
     Length(Ident),

@@ -34,6 +34,13 @@ pub(super) struct Form {
     pub value_spans: Vec<Span>,
 }
 
+impl Form {
+    /// The path from the library's root of `name`, as a neighbour of this form.
+    pub(super) fn path(&self, name: &str) -> String {
+        self.module.iter().map(|module| format!("{module}::")).collect::<String>() + name
+    }
+}
+
 /// The first and the last snapshot.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Span(pub usize, pub usize);

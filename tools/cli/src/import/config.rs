@@ -49,6 +49,7 @@ pub(super) struct Config {
     pub constant: Vec<Constant>,
     #[serde(rename = "use")]
     pub uses: Vec<Use>,
+    pub wrapper: Vec<Wrapper>,
 
     /// What relative paths start from.
     #[serde(skip)]
@@ -168,6 +169,19 @@ pub(super) struct Use {
     /// Whether to re-export even those that the listed headers do not declare.
     #[serde(default)]
     pub public: bool,
+}
+
+/// A further declaration of a function, with parameter attributes.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Wrapper {
+    pub name: String,
+    pub function: String,
+    #[serde(default)]
+    pub safe: bool,
+    /// Attributes as Rust writes them, by the parameter's C name.
+    #[serde(default)]
+    pub parameters: BTreeMap<String, String>,
 }
 
 impl Config {

@@ -4,13 +4,18 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::api::Api;
 use super::config::{self, Gate};
+use super::declaration::{Declaration, Parameter};
 use super::gate::Range;
 use super::ident::escape;
 use super::model::{Def, Function, Item, Type, resolve};
 use super::render::{Renderer, aliases};
 
-/// The attribute on an extern block.
-pub(super) fn block_attribute(api: &Api) -> String {
+/// An extern block around the source of some `functions`.
+pub(super) fn block(api: &Api, functions: &[String]) -> String {
+    format!("{}\nunsafe extern \"C\" {{\n{}}}\n", block_attribute(api), functions.join("\n"))
+}
+
+fn block_attribute(api: &Api) -> String {
     let config = api.config;
     let lib = config.lib.as_deref().unwrap_or_default();
     let lib = if is_path(lib) { lib.to_owned() } else { format!("{lib:?}") };
@@ -60,8 +65,16 @@ impl<'a> Corrections<'a> {
 
 impl Renderer<'_> {
     pub(super) fn function(&mut self, name: &str, function: &Function) -> Result<String> {
+        let declaration = self.declaration(name, function)?;
+        self.promise(name, &declaration.shape());
+        let aliases = aliases(self.form.aliases.iter().filter(|_| declaration.has_aliases));
+        Ok(self.docs(name) + &aliases + &declaration.source(&escape(name)))
+    }
+
+    /// The function as C declares it, with its corrections.
+    pub(super) fn declaration(&self, name: &str, function: &Function) -> Result<Declaration> {
         let config = self.api.config;
-        let path = [&self.form.module[..], &[name.to_owned()]].concat().join("::");
+        let path = self.form.path(name);
         let names_it = |c: &&config::Function| c.names.claim(name) | c.names.claim(&path);
         let corrections = Corrections(config.function.iter().filter(names_it).collect());
         let is_inline = |(_, item): &(_, &Item)| matches!(&item.def, Def::Function(f) if f.inline);
@@ -99,35 +112,24 @@ impl Renderer<'_> {
         keys.extend(accepted.clone());
         keys.extend(self.alternatives(name, function, &corrections.all(|c| &c.alternatives))?);
 
-        let (parameters, types) = self.parameters(function, &corrections.all(|c| &c.non_null))?;
+        let parameters = self.parameters(function, &corrections.all(|c| &c.non_null))?;
         let result = match status {
             "none" => self.result(returned)?,
             status => format!(" -> {status}"),
         };
         let mode = accepted.map(|accepted| format!(", {accepted}")).unwrap_or_default();
-        let mode = if status == "none" { ", no status" } else { &mode };
-        self.promise(name, &format!("fn({}){result}{mode}", types.join(", ")));
-
-        let mut source = self.docs(name);
-        if corrections.last(|c| c.doc_aliases) != Some(false) {
-            source += &aliases(&self.form.aliases);
-        }
-        if !keys.is_empty() {
-            source += &format!("#[cuda_api({})]\n", keys.join(", "));
-        }
-        let (ident, symbol) = (escape(name), function.symbol.as_deref().unwrap_or(name));
-        if ident != symbol {
-            source += &format!("#[link_name = {symbol:?}]\n");
-        }
-        Ok(source + &format!("pub fn {ident}({}){result};\n", parameters.join(", ")))
+        Ok(Declaration {
+            symbol: function.symbol.as_deref().unwrap_or(name).to_owned(),
+            keys,
+            is_safe: false,
+            parameters,
+            result,
+            mode: if status == "none" { ", no status".to_owned() } else { mode },
+            has_aliases: corrections.last(|c| c.doc_aliases) != Some(false),
+        })
     }
 
-    /// The declared parameters, and their types alone.
-    fn parameters(
-        &self,
-        function: &Function,
-        non_null: &[&str],
-    ) -> Result<(Vec<String>, Vec<String>)> {
+    fn parameters(&self, function: &Function, non_null: &[&str]) -> Result<Vec<Parameter>> {
         let declared = &function.signature.parameters;
         for name in non_null {
             let parameter = declared.iter().find(|(own, _)| own.as_deref() == Some(name));
@@ -136,19 +138,21 @@ impl Renderer<'_> {
                 _ => bail!("stale correction: `{name}` in `non_null` is not a pointer parameter"),
             }
         }
-        let (mut parameters, mut types) = (Vec::new(), Vec::new());
+        let mut parameters = Vec::new();
         for (number, (name, ty)) in declared.iter().enumerate() {
             let name = name.clone().unwrap_or_else(|| format!("arg{number}"));
-            let guard = if non_null.contains(&name.as_str()) { "#[non_null] " } else { "" };
             // A constant or a tuple struct of the same name would make the parameter a pattern.
             let is_pattern = (self.api.history(&name).iter())
                 .any(|(_, item)| matches!(item.def, Def::Constant(_) | Def::Enum(_)));
-            let name = if is_pattern { name + "_" } else { escape(&name) };
-            let ty = self.ty(ty, None)?;
-            parameters.push(format!("{guard}{name}: {ty}"));
-            types.push(ty);
+            parameters.push(Parameter {
+                ident: if is_pattern { format!("{name}_") } else { escape(&name) },
+                ty: self.ty(ty, None)?,
+                is_guarded: non_null.contains(&name.as_str()),
+                attributes: String::new(),
+                name,
+            });
         }
-        Ok((parameters, types))
+        Ok(parameters)
     }
 
     fn accepted(&self, status: &str, accept: &[&str]) -> Result<Option<String>> {

@@ -45,8 +45,7 @@ impl Renderer<'_> {
 
     /// Records that the path `name` in this module has `shape`.
     pub(super) fn promise(&mut self, name: &str, shape: &str) {
-        let module = self.form.module.iter().map(|module| format!("{module}::"));
-        self.shapes.insert(module.collect::<String>() + name, shape.to_owned());
+        self.shapes.insert(self.form.path(name), shape.to_owned());
     }
 
     /// The doc line. The macro documents a function's range itself.

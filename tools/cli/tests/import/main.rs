@@ -10,3 +10,4 @@ mod errors;
 mod files;
 mod project;
 mod releases;
+mod wrappers;
