@@ -18,6 +18,13 @@ pub(crate) fn is_role(path: &Path) -> bool {
     NAMES.iter().any(|name| path.is_ident(name))
 }
 
+impl Role {
+    /// Whether `attr` is a parameter attribute of ours, and not one such as `cfg` or `allow`.
+    pub fn is_attribute(attr: &Attribute) -> bool {
+        is_role(attr.path())
+    }
+}
+
 /// Another parameter that an attribute takes over.
 pub(crate) enum Claim {
     Length(Ident),
@@ -59,7 +66,7 @@ pub(crate) fn parse(attrs: &[Attribute], ty: &Type) -> Result<Attributes> {
     }
     mistakes.finish()?;
     match (parsed.stamps.first(), &parsed.role) {
-        (None, _) | (_, Role::InOut | Role::Out(Output::Value)) => Ok(parsed),
+        (None, _) | (_, Role::InOut | Role::OptionalMut | Role::Out(Output::Value)) => Ok(parsed),
         (Some((field, _)), _) => {
             let message = "#[stamp] writes to a struct: add a plain #[out] or #[in_out] beside it";
             Err(Error::new(field.span(), message))

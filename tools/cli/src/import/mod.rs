@@ -8,6 +8,7 @@ mod api;
 mod config;
 mod correct;
 mod debug;
+mod declaration;
 mod deprecation;
 mod function;
 mod gate;
@@ -27,9 +28,12 @@ mod record;
 mod release;
 mod render;
 mod report;
+mod spelling;
 mod tags;
 mod text;
 mod tree;
+mod verbatim;
+mod wrapper;
 
 use std::path::{self, PathBuf};
 use std::process::ExitCode;
@@ -169,6 +173,7 @@ impl Import {
                 names.join(", ")
             );
         }
+        verbatim::ensure_contained(&config)?;
         Ok(config)
     }
 }
