@@ -19,6 +19,7 @@ unsafe extern "C" {
     safe fn simulator_fault_after(calls: u32);
     safe fn simulator_stop_failing();
     safe fn simulator_blocked_calls() -> usize;
+    safe fn simulator_calls(#[string] part: *const c_char) -> usize;
     safe fn simulator_captures() -> usize;
     safe fn simulator_live() -> usize;
     safe fn simulator_finish(#[string] excused: *const c_char);
@@ -31,6 +32,7 @@ pub enum Resource {
     Context,
     DeviceMemory,
     PinnedMemory,
+    Pool,
     Stream,
     Event,
     GraphExec,
@@ -111,6 +113,11 @@ pub fn stop_failing() {
 /// How many calls are waiting for a host function to return.
 pub fn blocked_calls() -> usize {
     simulator_blocked_calls().unwrap()
+}
+
+/// How many calls there have been of functions whose names contain `part`.
+pub fn calls(part: &str) -> usize {
+    simulator_calls(part).unwrap()
 }
 
 /// How many captures are running.

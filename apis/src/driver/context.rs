@@ -9,7 +9,7 @@ use super::Device;
 use super::current::{self, Afterwards, Restore};
 use super::generated::*;
 use super::ownership::thread::{self, Callback};
-use super::ownership::{Kind, Releases, Wait, doubles, guard, lock};
+use super::ownership::{Kind, Releases, Wait, doubles, guard, lock, not_here};
 use crate::__private::{Lineage, Queue, Release};
 use crate::handle::{Call, Parent};
 use crate::{Error, Result, cuda_api};
@@ -87,6 +87,21 @@ impl Context {
         unsafe { current::run(self.as_raw(), || self.afterwards(), work) }
     }
 
+    /// Makes this context current on the calling thread for good, for code that expects it to be.
+    ///
+    /// # Errors
+    /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) unless it is a primary context. Any
+    /// other could be destroyed while it is current.
+    pub fn make_current(&self) -> Result<()> {
+        if self.run(|| Ok(self.afterwards()))? != Afterwards::Keep {
+            return Err(Error::invalid_argument(
+                "only a primary context can stay current: use `run`",
+            ));
+        }
+        // SAFETY: a primary context's handle stays valid even after its last release.
+        unsafe { cuCtxSetCurrent(self.as_raw()) }
+    }
+
     /// Makes this context current until the result is dropped.
     #[inline]
     pub(super) fn make_current_for_now(&self) -> Result<Restore> {
@@ -161,7 +176,7 @@ impl Context {
     }
 
     #[unsafe(call(cuMemGetInfo_v2(out, out)))]
-    fn memory(&self) -> Result<(usize, usize)>;
+    pub(super) fn memory(&self) -> Result<(usize, usize)>;
 
     #[unsafe(call(cuMemAlloc_v2(out, size)))]
     pub(super) fn allocate(&self, size: usize) -> Result<CUdeviceptr>;
@@ -177,7 +192,8 @@ impl Context {
     /// Has `release` called with this context current, as soon as that can be. It is called again
     /// if it fails because of a callback or a capture.
     pub(super) fn release(&self, kind: Kind, release: impl FnMut() -> Result<()> + Send + 'static) {
-        if kind != Kind::PRIVATE && thread::capture().is_some() && Callback::current().is_none() {
+        if kind.disturbs_own_capture && thread::capture().is_some() && Callback::current().is_none()
+        {
             let context = self.clone();
             return thread::after_capture(move || context.submit(kind, release));
         }
@@ -236,7 +252,8 @@ impl Queue for Inner {
     fn submit(self: Arc<Self>, mut release: Release) {
         let (kind, key) = (Kind::of(&release), self.releases.context_key());
         Context(self).release(kind, move || {
-            let _alone = kind.excludes_captures.then(|| guard::try_enter(key)).transpose()?;
+            let alone = || guard::try_enter(key).ok_or_else(not_here);
+            let _alone = kind.excludes_captures.then(alone).transpose()?;
             // SAFETY: a release is repeated only if it was refused because of its place.
             unsafe { release.run() }
         });

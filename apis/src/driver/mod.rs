@@ -35,6 +35,11 @@ pub use self::code::{Kernel, Linked, Linker, Module};
 pub use self::context::Context;
 pub use self::device::{Device, version};
 pub use self::generated::*;
-pub use self::memory::{DeviceBuffer, Pending, PinnedBuffer};
+pub use self::memory::{
+    DeviceBuffer, DeviceView, DeviceViewMut, MemoryPool, Pending, PinnedBuffer, PoolStatistics,
+    Refused, SharedView,
+};
 pub use self::ownership::guard::set_capture_timeout;
-pub use self::work::{Event, Graph, KernelArg, KernelArgs, LaunchConfig, Stream};
+pub use self::work::{
+    Event, Graph, KernelArg, KernelArgs, LaunchConfig, Rows, Source, Stream, Target,
+};

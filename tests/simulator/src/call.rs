@@ -29,6 +29,7 @@ pub(crate) fn enter_unfailing(
 ) -> Status {
     host::forbid_in_callback(name);
     let mut call = Call::new(name);
+    *call.calls.entry(name).or_default() += 1;
     call.run_a_little();
     let status = body(&mut call).err().unwrap_or(Status::SUCCESS);
     if !matches!(status, Status::SUCCESS | Status::NOT_READY) {

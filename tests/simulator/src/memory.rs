@@ -16,9 +16,17 @@ pub(crate) const CAPACITY: usize = 1 << 30;
 #[derive(Default)]
 pub(crate) struct Memory {
     blocks: BTreeMap<usize, Block>,
-    /// The device of each pool.
-    pub(crate) pools: BTreeMap<Id, usize>,
+    pub(crate) pools: BTreeMap<Id, Pool>,
     pub(crate) punishes_races: bool,
+}
+
+/// A pool keeps what is freed until it is trimmed.
+#[derive(Default)]
+pub(crate) struct Pool {
+    pub(crate) device: usize,
+    pub(crate) used: usize,
+    pub(crate) reserved: usize,
+    pub(crate) peak: usize,
 }
 
 struct Block {
@@ -27,6 +35,7 @@ struct Block {
     device: Option<usize>,
     /// `None` for a pool's memory, which outlives contexts.
     context: Option<Id>,
+    pool: Option<Id>,
     accesses: Vec<Access>,
 }
 
@@ -40,7 +49,15 @@ struct Access {
 impl Memory {
     pub(crate) fn available(&self, device: Option<usize>) -> usize {
         let blocks = self.blocks.values().filter(|block| block.device == device);
-        CAPACITY - blocks.map(|block| block.span.size()).sum::<usize>()
+        let pools = self.pools.values().filter(|pool| Some(pool.device) == device);
+        let sizes =
+            blocks.map(|block| block.span.size()).chain(pools.map(|it| it.reserved - it.used));
+        CAPACITY - sizes.sum::<usize>()
+    }
+
+    /// The device that has the byte at `address`, `Some(None)` for pinned memory, or else `None`.
+    pub(crate) fn device_at(&self, address: usize) -> Option<Option<usize>> {
+        self.find(address, 1).map(|span| self.blocks[&span.base()].device)
     }
 
     /// The `size` bytes at `address`, if one allocation has them all.
@@ -98,14 +115,23 @@ impl Call {
         size: usize,
         device: Option<usize>,
         context: Option<Id>,
+        pool: Option<Id>,
     ) -> Result<Span> {
         Status::INVALID_VALUE.unless(size > 0)?;
-        Status::OUT_OF_MEMORY.unless(size <= self.memory.available(device))?;
+        let available = self.memory.available(device);
+        let owner = pool.and_then(|pool| self.memory.pools.get_mut(&pool));
+        let spare = owner.as_ref().map_or(0, |pool| pool.reserved - pool.used);
+        Status::OUT_OF_MEMORY.unless(size <= available + spare)?;
+        if let Some(pool) = owner {
+            pool.used += size;
+            pool.reserved = pool.reserved.max(pool.used);
+            pool.peak = pool.peak.max(pool.reserved);
+        }
         let span = Span::allocate(size);
         let kind = if device.is_some() { Kind::DeviceMemory } else { Kind::PinnedMemory };
         let object = Object { id: Id::new(), kind, context, origin: self.name };
         self.handles.insert(span.base(), object);
-        let block = Block { span: span.clone(), device, context, accesses: Vec::new() };
+        let block = Block { span: span.clone(), device, context, pool, accesses: Vec::new() };
         self.memory.blocks.insert(span.base(), block);
         Ok(span)
     }
@@ -115,6 +141,9 @@ impl Call {
     pub(crate) fn free(&mut self, kind: Kind, address: usize, after: &Clock) -> Result {
         self.destroy(kind, address)?;
         let block = self.memory.blocks.remove(&address).unwrap();
+        if let Some(pool) = block.pool.and_then(|pool| self.memory.pools.get_mut(&pool)) {
+            pool.used -= block.span.size();
+        }
         if let Some(access) = block.accesses.iter().find(|access| !after.has(access.point)) {
             punish!(self.name, "freed in flight: {} may still be using the memory", access.origin);
         }

@@ -45,6 +45,8 @@ pub(crate) struct State {
     pub(crate) functions: BTreeMap<Handle, Function>,
     pub(crate) linkers: BTreeMap<Id, Linker>,
     pub(crate) listeners: BTreeMap<Handle, Listener>,
+    /// How often each function has been called.
+    pub(crate) calls: BTreeMap<&'static str, usize>,
     /// The modules that are loaded.
     pub(crate) modules: Vec<Id>,
 }

@@ -31,6 +31,8 @@ impl Role {
 pub(crate) struct Stream {
     pub(crate) context: Id,
     pub(crate) role: Role,
+    /// It changes nothing.
+    pub(crate) priority: i32,
     /// Those that have not started.
     pub(crate) tasks: VecDeque<Queued>,
     /// All its work so far.
@@ -39,7 +41,7 @@ pub(crate) struct Stream {
 
 impl Stream {
     pub(crate) fn new(context: Id, role: Role) -> Self {
-        Self { context, role, tasks: VecDeque::new(), queued: Clock::default() }
+        Self { context, role, priority: 0, tasks: VecDeque::new(), queued: Clock::default() }
     }
 }
 

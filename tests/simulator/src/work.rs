@@ -29,7 +29,8 @@ pub(crate) enum Work {
     Host(HostFunction),
     Set {
         to: Span,
-        value: u8,
+        /// It is repeated from the start of `to`.
+        pattern: [u8; 4],
     },
     Copy {
         to: Span,
@@ -65,7 +66,9 @@ impl Work {
     /// Has its effect on memory.
     pub(crate) fn move_bytes(&self) {
         match self {
-            Self::Set { to, value } => to.fill(*value),
+            Self::Set { to, pattern } => {
+                to.write(&pattern.repeat(to.size().div_ceil(4))[..to.size()])
+            }
             Self::Copy { to, from } => to.write(&from.read()),
             Self::Map { to, from, constant, function } => {
                 let (mut ours, theirs) = (to.read(), from.read());

@@ -11,7 +11,7 @@ use super::program::{Failures, Program, Setting};
 use super::turn::Actor;
 use super::world::World;
 use super::{Driver, leaks};
-use crate::simulator;
+use crate::simulator::{self, Resource};
 
 /// What all programs of a run share.
 pub(super) struct Machine {
@@ -47,6 +47,8 @@ impl Machine {
         let anchors = is_anchored.then(contexts);
         let world = Arc::new(World::new(self.clone(), program.setting));
 
+        let pooled = self.gpu.as_ref().map(leaks::pooled);
+
         Actor::new(&world).run_catching(&program.prologue);
         match failures {
             Failures::None => {}
@@ -69,21 +71,31 @@ impl Machine {
         world.clear();
         self.drain();
         world.clear();
-        if let Some(context) = &self.gpu {
+        if let Some((context, pooled)) = self.gpu.as_ref().zip(pooled) {
             context.synchronize().unwrap();
-            return leaks::check(context, &world);
+            return leaks::check(context, &world, pooled);
         }
         assert_eq!(simulator::captures(), 0, "a capture was not ended");
         if matches!(failures, Failures::Anywhere | Failures::FaultAfter(_)) {
             return;
         }
         simulator::stop_failing();
-        let excused = world.excused();
+        let mut excused = world.excused();
         // Releases that were put off happen in a wait, or when their last context goes.
         if ends_with_a_wait || !is_anchored || devices > 1 || !excused.is_empty() {
             // One context's release may hold an object of the other.
             let contexts = [contexts(), contexts()].concat();
             contexts.iter().for_each(|context| context.synchronize().unwrap());
+        }
+        if !excused.is_empty() {
+            // A context that stays alive keeps its pool, and the stream that frees for it.
+            for context in contexts() {
+                context.memory_pool().unwrap().trim().unwrap();
+                excused.extend([Resource::Pool, Resource::Stream]);
+            }
+            // A stream that stays alive keeps the event from before its last capture.
+            let streams = excused.iter().filter(|it| **it == Resource::Stream).count();
+            excused.extend(vec![Resource::Event; streams]);
         }
         drop(anchors);
         simulator::finish(&excused);

@@ -21,8 +21,20 @@ pub(super) fn check_the_method(context: &Context) {
     assert_eq!(found, [false, true], "cuMemGetAddressRange cannot show leaks on this driver");
 }
 
-/// Fails if more of a finished program's blocks are left than it has excuses for.
-pub(super) fn check(context: &Context, world: &World) {
+/// The bytes that the buffers of streams have.
+pub(super) fn pooled(context: &Context) -> usize {
+    context.memory_pool().unwrap().statistics().unwrap().in_use
+}
+
+/// Fails if more of a finished program's blocks are left than it has excuses for. `before` is what
+/// was [`pooled`] at its start.
+pub(super) fn check(context: &Context, world: &World, before: usize) {
+    let has_excuse = world.excused().contains(&Resource::DeviceMemory);
+    assert!(
+        has_excuse || pooled(context) == before,
+        "leak: {before} pooled bytes became {}",
+        pooled(context)
+    );
     let mut left = world.addresses();
     left.retain(|address| is_allocated(context, *address));
     let mut excused = world.excused();

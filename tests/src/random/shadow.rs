@@ -24,6 +24,8 @@ pub(super) struct Shadow {
     /// The values after all work so far, unless a failure has left them open.
     values: Vec<Option<u32>>,
     last_use: LastUse,
+    /// Whether it is a stream's, and the API has seen all its uses. The program then orders none.
+    is_ordered: bool,
 }
 
 #[derive(Clone)]
@@ -36,8 +38,26 @@ enum LastUse {
 impl Buffer {
     pub(super) fn new(memory: DeviceBuffer<u32>, values: &[u32]) -> Self {
         let values = values.iter().copied().map(Some).collect();
-        let shadow = Shadow { values, last_use: LastUse::Finished };
+        let shadow = Shadow { values, last_use: LastUse::Finished, is_ordered: false };
         Self { memory: Mutex::new(memory), shadow: Mutex::new(shadow) }
+    }
+
+    /// For memory that a stream has just allocated.
+    pub(super) fn ordered(memory: DeviceBuffer<u32>, values: Vec<Option<u32>>) -> Self {
+        let shadow = Shadow { values, last_use: LastUse::Unknown, is_ordered: true };
+        Self { memory: Mutex::new(memory), shadow: Mutex::new(shadow) }
+    }
+
+    pub(super) fn is_ordered(&self) -> bool {
+        self.shadow.lock().unwrap().is_ordered
+    }
+
+    /// Notes that its address is given out, so that the program has to order its uses from now on.
+    pub(super) fn escape(&self) {
+        let mut shadow = self.shadow.lock().unwrap();
+        if std::mem::take(&mut shadow.is_ordered) {
+            shadow.last_use = LastUse::Unknown;
+        }
     }
 
     /// Never waits, so that the programs have no deadlocks of their own.
@@ -170,6 +190,9 @@ impl Turn<'_> {
         call: impl FnOnce() -> Result<T>,
     ) -> Outcome<T> {
         let is_tainted = self.actor.is_tainted;
+        if is_tainted || self.recording_of(lane).is_some() {
+            effects.iter().flat_map(Effect::buffers).for_each(|buffer| buffer.escape());
+        }
         if let Some(recording) = self.recording_of(lane) {
             recording.effects.extend_from_slice(effects);
             recording.may_race |= recording.focus.identity != lane.identity;
@@ -191,6 +214,9 @@ impl Turn<'_> {
 
     /// Makes sure that work which is queued on `lane` now follows the last use of `buffer`.
     fn order(&mut self, lane: &Lane, buffer: &Buffer) -> Outcome {
+        if buffer.is_ordered() {
+            return Ok(());
+        }
         let last_use = buffer.shadow.lock().unwrap().last_use.clone();
         let earlier = match last_use {
             LastUse::Finished => return Ok(()),

@@ -12,8 +12,8 @@ use super::{
     cuFileBatchIOSubmit, timespec,
 };
 use crate::__private::written;
-use crate::driver::Context;
 use crate::driver::ownership::{drop_later, thread};
+use crate::driver::{Context, Refused};
 use crate::{Error, Function, Result};
 
 /// [`Request`]s that run side by side, in any order, and outside any stream.
@@ -79,7 +79,44 @@ impl<B: Buffer + 'static> Batch<B> {
     ///
     /// # Errors
     /// If cuFile fails to start them, some may be running, so their buffers and files are leaked.
-    pub fn submit(mut requests: Vec<Request<B>>) -> Result<Self> {
+    pub fn submit(requests: Vec<Request<B>>) -> Result<Self> {
+        Ok(Self::try_submit(requests)?)
+    }
+
+    /// Like [`submit`](Self::submit), but an error gives the requests back unless some may be running.
+    pub fn try_submit(mut requests: Vec<Request<B>>) -> Result<Self, Refused<Vec<Request<B>>>> {
+        let (raw, context) = match Self::set_up(&requests) {
+            Ok(parts) => parts,
+            Err(error) => return Err(Refused::new(error, requests)),
+        };
+        let parameters = requests
+            .iter_mut()
+            .enumerate()
+            .map(|(index, request)| parameters(request, index))
+            .collect();
+        let mut batch = Self {
+            raw,
+            context,
+            progress: vec![Progress::Running; requests.len()],
+            requests,
+            parameters,
+            put_off: Self::put_off,
+        };
+        if raw.is_null() {
+            return Ok(batch);
+        }
+        let count = batch.requests.len() as c_uint;
+        // SAFETY: each extent is within its buffer, and `batch` keeps files and buffers alive and
+        // untouched until they have ended.
+        let submitted = within(batch.context.as_ref(), || unsafe {
+            cuFileBatchIOSubmit(batch.raw, count, batch.parameters.as_mut_ptr(), 0)
+        });
+        // Some of the requests may have started, and there is no telling which.
+        submitted.inspect_err(|_| batch.leak()).map_err(Refused::without_value).map(|()| batch)
+    }
+
+    /// Waits for what must come first, and gives the handle, which is null for no requests, and the context.
+    fn set_up(requests: &[Request<B>]) -> Result<(CUfileBatchHandle_t, Option<Context>)> {
         prepare()?;
         let count = c_uint::try_from(requests.len())
             .map_err(|_| Error::invalid_argument("too many requests for one batch"))?;
@@ -87,35 +124,14 @@ impl<B: Buffer + 'static> Batch<B> {
             Vec::from_iter(requests.iter().filter_map(|request| request.buffer.context()));
         contexts.dedup();
         contexts.iter().try_for_each(|context| in_order(Some(context), || Ok(())))?;
-        let context = contexts.first().copied().cloned();
-        let parameters = requests
-            .iter_mut()
-            .enumerate()
-            .map(|(index, request)| parameters(request, index))
-            .collect();
-        let mut batch = Self {
-            raw: ptr::null_mut(),
-            context,
-            progress: vec![Progress::Running; requests.len()],
-            requests,
-            parameters,
-            put_off: Self::put_off,
-        };
-        if count == 0 {
-            return Ok(batch);
+        let (mut raw, context) = (ptr::null_mut(), contexts.first().copied());
+        if count > 0 {
+            // SAFETY: each request's file keeps the driver open.
+            within(context, || unsafe { cuFileBatchIOSetUp(&raw mut raw, count) })?;
+            // Null would pass for a batch that has ended.
+            written(cuFileBatchIOSetUp::symbol(), raw)?;
         }
-        let mut raw = ptr::null_mut();
-        // SAFETY: each request's file keeps the driver open.
-        within(batch.context.as_ref(), || unsafe { cuFileBatchIOSetUp(&raw mut raw, count) })?;
-        // Null would pass for a batch that has ended.
-        batch.raw = written(cuFileBatchIOSetUp::symbol(), raw)?;
-        // SAFETY: each extent is within its buffer, and `batch` keeps files and buffers alive and
-        // untouched until they have ended.
-        let submitted = within(batch.context.as_ref(), || unsafe {
-            cuFileBatchIOSubmit(batch.raw, count, batch.parameters.as_mut_ptr(), 0)
-        });
-        // Some of the requests may have started, and there is no telling which.
-        submitted.inspect_err(|_| batch.leak()).map(|()| batch)
+        Ok((raw, context.cloned()))
     }
 
     /// Leaves the waiting to a call that can wait.

@@ -6,7 +6,8 @@ use std::ptr;
 
 use super::session::prepare;
 use crate::driver::{
-    CU_STREAM_LEGACY, Context, DeviceBuffer, PinnedBuffer, Pod, cuStreamSynchronize,
+    CU_STREAM_LEGACY, Context, DeviceBuffer, DeviceView, DeviceViewMut, PinnedBuffer, Pod,
+    SharedView, cuStreamSynchronize,
 };
 use crate::{Error, Result};
 
@@ -38,8 +39,8 @@ pub unsafe trait BufferMut: Buffer {
     fn base_mut(&mut self) -> *mut c_void;
 }
 
-macro_rules! impl_buffer {
-    ($($ty:ty => |$this:ident| $pointer:expr, $mutable:expr, $context:expr;)*) => {$(
+macro_rules! readable {
+    ($($ty:ty => |$this:ident| $pointer:expr, $context:expr;)*) => {$(
         // SAFETY: the elements are initialised, and do not move with the value that refers to them.
         unsafe impl<T: Pod> Buffer for $ty {
             #[inline]
@@ -60,23 +61,42 @@ macro_rules! impl_buffer {
                 $context
             }
         }
+    )*};
+}
 
+macro_rules! writable {
+    ($($ty:ty => |$this:ident| $pointer:expr;)*) => {$(
         // SAFETY: any bytes are a valid `T`.
         unsafe impl<T: Pod> BufferMut for $ty {
             #[inline]
             fn base_mut(&mut self) -> *mut c_void {
                 let $this = self;
-                $mutable
+                $pointer
             }
         }
     )*};
 }
 
-impl_buffer! {
-    DeviceBuffer<T> => |buffer| ptr::without_provenance(buffer.as_raw() as usize), buffer.base().cast_mut(), Some(buffer.context());
-    PinnedBuffer<T> => |buffer| buffer.as_raw().cast(), buffer.as_raw().cast(), Some(buffer.context());
-    Vec<T> => |vec| vec.as_ptr().cast(), Vec::as_mut_ptr(vec).cast(), None;
-    [T] => |slice| slice.as_ptr().cast(), slice.as_mut_ptr().cast(), None;
+fn on_device(address: u64) -> *const c_void {
+    ptr::without_provenance(address as usize)
+}
+
+readable! {
+    DeviceBuffer<T> => |buffer| on_device(buffer.as_raw()), Some(buffer.context());
+    DeviceView<'_, T> => |view| on_device(view.as_raw()), Some(DeviceView::context(*view));
+    DeviceViewMut<'_, T> => |view| on_device(view.as_raw()), Some(view.context());
+    SharedView<T> => |view| on_device(view.as_view().as_raw()), Some(view.context());
+    PinnedBuffer<T> => |buffer| buffer.as_raw().cast(), Some(buffer.context());
+    Vec<T> => |vec| vec.as_ptr().cast(), None;
+    [T] => |slice| slice.as_ptr().cast(), None;
+}
+
+writable! {
+    DeviceBuffer<T> => |buffer| buffer.base().cast_mut();
+    DeviceViewMut<'_, T> => |view| view.base().cast_mut();
+    PinnedBuffer<T> => |buffer| buffer.as_raw().cast();
+    Vec<T> => |vec| Vec::as_mut_ptr(vec).cast();
+    [T] => |slice| slice.as_mut_ptr().cast();
 }
 
 /// Comes before cuFile is given a buffer, whose last registration may have been put off.

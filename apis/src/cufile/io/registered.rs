@@ -8,8 +8,8 @@ use std::{fmt, ptr};
 use super::buffer::{prepare_for, within};
 use super::{Buffer, BufferMut, Driver, cuFileBufDeregister, cuFileBufRegister};
 use crate::Result;
-use crate::driver::Context;
 use crate::driver::ownership::{drop_later, thread};
+use crate::driver::{Context, Refused};
 
 /// A buffer that is registered with cuFile, which spares its transfers a copy through a staging
 /// buffer. Registering is slow, so it pays for a buffer that is used many times.
@@ -29,11 +29,17 @@ struct Registration {
 impl<B: Buffer + 'static> Registered<B> {
     /// Registers all of `buffer`.
     pub fn new(driver: &Driver, buffer: B) -> Result<Self> {
-        prepare_for(buffer.context())?;
+        Ok(Self::try_new(driver, buffer)?)
+    }
+
+    /// Like [`new`](Self::new), but an error gives the buffer back.
+    pub fn try_new(driver: &Driver, buffer: B) -> Result<Self, Refused<B>> {
         // SAFETY: the memory is allocated, and `Self` keeps it so until it is deregistered.
-        unsafe {
-            within(buffer.context(), || cuFileBufRegister(buffer.base(), buffer.byte_len(), 0))?;
-            Ok(Self::from_registered(driver, buffer))
+        let register = || unsafe { cuFileBufRegister(buffer.base(), buffer.byte_len(), 0) };
+        match prepare_for(buffer.context()).and_then(|()| within(buffer.context(), register)) {
+            // SAFETY: it was just registered.
+            Ok(()) => Ok(unsafe { Self::from_registered(driver, buffer) }),
+            Err(error) => Err(Refused::new(error, buffer)),
         }
     }
 

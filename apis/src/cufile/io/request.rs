@@ -7,6 +7,7 @@ use std::{fmt, io};
 use super::buffer::Extent;
 use super::file::plausible;
 use super::{Buffer, BufferMut, CUfileOpcode_t, File, IoSize};
+use crate::driver::Refused;
 use crate::{Result, Status};
 
 /// One read or write, for a [stream](Self::queue) or a [`Batch`](super::Batch). It owns its buffer
@@ -37,14 +38,20 @@ impl<B: Buffer + 'static> Request<B> {
     where
         B: BufferMut,
     {
-        let extent = Extent::new(&buffer, range, offset)?;
-        Ok(Self {
-            file: file.clone(),
-            buffer,
-            opcode: CUfileOpcode_t::CUFILE_READ,
-            extent,
-            base: B::base_mut,
-        })
+        Ok(Self::try_read(file, buffer, range, offset)?)
+    }
+
+    /// Like [`read`](Self::read), but an error gives the buffer back.
+    pub fn try_read(
+        file: &File,
+        buffer: B,
+        range: impl RangeBounds<usize>,
+        offset: u64,
+    ) -> Result<Self, Refused<B>>
+    where
+        B: BufferMut,
+    {
+        Self::new(file, buffer, CUfileOpcode_t::CUFILE_READ, B::base_mut, range, offset)
     }
 
     /// A write of `range` of the buffer's bytes to the file at `offset`.
@@ -54,13 +61,41 @@ impl<B: Buffer + 'static> Request<B> {
         range: impl RangeBounds<usize>,
         offset: u64,
     ) -> Result<Self> {
-        let (extent, base) =
-            (Extent::new(&buffer, range, offset)?, |buffer: &mut B| buffer.base().cast_mut());
-        Ok(Self { file: file.clone(), buffer, opcode: CUfileOpcode_t::CUFILE_WRITE, extent, base })
+        Ok(Self::try_write(file, buffer, range, offset)?)
+    }
+
+    /// Like [`write`](Self::write), but an error gives the buffer back.
+    pub fn try_write(
+        file: &File,
+        buffer: B,
+        range: impl RangeBounds<usize>,
+        offset: u64,
+    ) -> Result<Self, Refused<B>> {
+        let base = |buffer: &mut B| buffer.base().cast_mut();
+        Self::new(file, buffer, CUfileOpcode_t::CUFILE_WRITE, base, range, offset)
+    }
+
+    fn new(
+        file: &File,
+        buffer: B,
+        opcode: CUfileOpcode_t,
+        base: fn(&mut B) -> *mut c_void,
+        range: impl RangeBounds<usize>,
+        offset: u64,
+    ) -> Result<Self, Refused<B>> {
+        match Extent::new(&buffer, range, offset) {
+            Ok(extent) => Ok(Self { file: file.clone(), buffer, opcode, extent, base }),
+            Err(error) => Err(Refused::new(error, buffer)),
+        }
     }
 }
 
 impl<B> Request<B> {
+    /// Gives up a request that has not been started, and returns its buffer.
+    pub fn into_buffer(self) -> B {
+        self.buffer
+    }
+
     /// Ends the request with the `ssize_t` that cuFile left for it.
     pub(super) fn complete(self, status: isize) -> Completed<B> {
         let result = match status {

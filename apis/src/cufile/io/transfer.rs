@@ -5,7 +5,7 @@ use std::cell::UnsafeCell;
 use super::buffer::{Extent, prepare_for};
 use super::{Buffer, CUfileOpcode_t, Completed, Request, cuFileReadAsync, cuFileWriteAsync};
 use crate::Result;
-use crate::driver::{Pending, Stream};
+use crate::driver::{Pending, Refused, Stream};
 
 /// A [`Request`] on a stream. Dropping it waits, and if a wait fails, the buffer is leaked.
 #[derive(Debug)]
@@ -20,7 +20,16 @@ struct Slots(Vec<UnsafeCell<(Extent, isize)>>);
 impl<B: Buffer + 'static> Request<B> {
     /// Queues the request after the work that is on `stream`. It needs CUDA 12.2.
     pub fn queue(self, stream: &Stream) -> Result<Transfer<B>> {
-        prepare_for(self.buffer.context())?;
+        Ok(self.try_queue(stream)?)
+    }
+
+    /// Like [`queue`](Self::queue), but an error gives the request back.
+    pub fn try_queue(mut self, stream: &Stream) -> Result<Transfer<B>, Refused<Self>> {
+        if let Err(error) = prepare_for(self.buffer.context()) {
+            return Err(Refused::new(error, self));
+        }
+        // Taking the address may wait, which must not hold up other threads' captures of the stream.
+        (self.base)(&mut self.buffer);
         // cuFile requires the count to start at 0.
         let slots = Slots(vec![UnsafeCell::new((self.extent, 0))]);
         let pending = Pending::queue(stream, (self, slots), |(request, slots)| {
@@ -43,11 +52,11 @@ impl<B: Buffer + 'static> Request<B> {
                     file_offset,
                     buffer_offset,
                     status,
-                    stream.as_raw(),
+                    stream.raw(),
                 )
             })
         });
-        pending.map(Transfer)
+        pending.map(Transfer).map_err(|refused| refused.map(|(request, _)| request))
     }
 }
 

@@ -8,7 +8,7 @@ use std::{fmt, io};
 use super::tickets::{Ticket, Tickets};
 use crate::driver::ownership::lock;
 use crate::driver::ownership::thread::{self, Callback};
-use crate::driver::{CUevent_flags, Event, Stream, cuEventRecord, cuLaunchHostFunc};
+use crate::driver::{CUevent_flags, Event, Stream, cuLaunchHostFunc};
 use crate::{Error, Result, cuda_callback};
 
 static QUEUED: Tickets<dyn Job> = Tickets::new();
@@ -54,9 +54,7 @@ impl Stream {
         // SAFETY: the stream is live, and the function takes any number at any time.
         let launch =
             |stream| unsafe { cuLaunchHostFunc(stream, Some(enter), ticket.as_user_data()) };
-        // SAFETY: both handles are live.
-        let record = |stream| unsafe { cuEventRecord(done.as_raw(), stream) };
-        let queued = self.in_context(launch).and_then(|()| self.in_context(record));
+        let queued = self.in_context(launch).and_then(|()| self.record_unguarded(&done));
         drop(announced);
         queued.inspect_err(|_| drop(QUEUED.withdraw(ticket)))?;
         Ok(HostCall { ticket, outcome, done })

@@ -1,126 +1,259 @@
 //! Device memory, apart from the type of its elements.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::collections::BTreeSet;
+use std::mem;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex};
 
-use crate::driver::ownership::{Kind, thread};
-use crate::driver::{CUdeviceptr, Context, cuMemFree_v2};
+use super::MemoryPool;
+use super::order::{Access, Order};
+use super::pool::{Block, Disposal};
+use crate::Result;
+use crate::driver::ownership::{Kind, lock, thread, wait_for_current_device};
+use crate::driver::{CUdeviceptr, Context, Stream, cuMemFree_v2};
 
 /// A buffer's share of its memory. A capture that uses the memory has a share too, so it is freed
 /// only after the graph has been instantiated.
-pub(in crate::driver) struct Allocation(Arc<Shared>);
+pub struct Allocation(Arc<Shared>);
 
 /// The flags are read by the last owner, whom `Arc` orders after all that set them.
 struct Shared {
     address: CUdeviceptr,
-    context: Context,
-    /// Whether its address was given out, so that any capture may be using it.
+    origin: Origin,
+    order: Order,
+    /// Whether its address was given out, so that any stream or capture may be using it.
     has_escaped: AtomicBool,
+    /// Whether there is nothing to free.
     is_given_up: AtomicBool,
 }
 
+enum Origin {
+    /// Freeing it waits for the device, which `cuMemFree` does by itself unless it is a pool's.
+    Context { context: Context, is_pooled: bool },
+    /// It is freed in the order of its uses. With no pool, it is from the context's own.
+    Stream { home: Stream, size: usize, pool: Option<MemoryPool> },
+}
+
+/// The addresses of pools' blocks that `into_raw` gave out, and that `from_raw` may bring back.
+static GIVEN_OUT: Mutex<BTreeSet<CUdeviceptr>> = Mutex::new(BTreeSet::new());
+
+impl Allocation {
+    /// # Safety
+    /// `address` must come from `cuMemAlloc` in `context`, and be freed by nothing else. The driver
+    /// refuses to allocate nothing, so 0 stands for that.
+    pub(super) unsafe fn new(context: &Context, address: CUdeviceptr) -> Self {
+        let origin = Origin::Context { context: context.clone(), is_pooled: false };
+        Self::of(address, origin, Order::none())
+    }
+
+    /// # Safety
+    /// As for [`new`](Self::new), but `address` may also come from [`into_address`](Self::into_address).
+    pub(super) unsafe fn adopt(context: &Context, address: CUdeviceptr) -> Self {
+        let is_pooled = lock(&GIVEN_OUT).remove(&address);
+        let origin = Origin::Context { context: context.clone(), is_pooled };
+        let this = Self::of(address, origin, Order::none());
+        this.0.has_escaped.store(true, Relaxed);
+        this
+    }
+
+    /// # Safety
+    /// `block` must be the caller's, from `pool`, and free for use in the order of `home`.
+    #[inline]
+    pub(super) unsafe fn on(home: &Stream, block: Block, pool: Option<MemoryPool>) -> Self {
+        let origin = Origin::Stream { home: home.clone(), size: block.size, pool };
+        Self::of(block.address, origin, Order::on(home))
+    }
+
+    #[inline]
+    fn of(address: CUdeviceptr, origin: Origin, order: Order) -> Self {
+        let (has_escaped, is_given_up) = (false.into(), (address == 0).into());
+        Self(Arc::new(Shared { address, origin, order, has_escaped, is_given_up }))
+    }
+
+    #[inline]
+    pub(in crate::driver) fn context(&self) -> &Context {
+        match &self.0.origin {
+            Origin::Context { context, .. } => context,
+            Origin::Stream { home, .. } => home.context(),
+        }
+    }
+
+    /// The stream that allocated it.
+    #[inline]
+    pub(in crate::driver) fn home(&self) -> Option<&Stream> {
+        match &self.0.origin {
+            Origin::Context { .. } => None,
+            Origin::Stream { home, .. } => Some(home),
+        }
+    }
+
+    /// The address, for a use that is announced with [`begin`](Self::begin) or has ended on return.
+    #[inline]
+    pub(in crate::driver) fn address(&self) -> &CUdeviceptr {
+        &self.0.address
+    }
+
+    /// Comes before work is queued on `stream`, whose guard the caller has passed.
+    #[inline]
+    pub(in crate::driver) fn begin(&self, stream: &Stream, access: Access) -> Result<()> {
+        if self.0.order.is_free_for(stream) && thread::capture().is_none() {
+            return Ok(());
+        }
+        self.begin_with_care(stream, access)
+    }
+
+    #[inline(never)]
+    fn begin_with_care(&self, stream: &Stream, access: Access) -> Result<()> {
+        let Some(home) = self.home() else {
+            self.share_with_capture();
+            return Ok(());
+        };
+        if stream.is_captured()? {
+            // The graph will use it at times that we do not see.
+            self.0.has_escaped.store(true, Relaxed);
+            self.0.order.wait(home)
+        } else if self.0.order.is_free_for(stream) {
+            Ok(())
+        } else {
+            self.0.order.follow(home, stream, access)
+        }
+    }
+
+    /// Comes after that work has been queued, or has failed to be.
+    #[inline]
+    pub(in crate::driver) fn end(&self, stream: &Stream, access: Access) {
+        if self.0.order.needs_marks() {
+            self.end_with_care(stream, access);
+        }
+    }
+
+    #[inline(never)]
+    fn end_with_care(&self, stream: &Stream, access: Access) {
+        match stream.is_captured() {
+            Ok(false) => self.0.order.leave_mark(stream, access),
+            Ok(true) => {}
+            Err(_) => self.0.order.leave_open_mark(stream, access),
+        }
+    }
+
+    /// [`begin`](Self::begin), for work whose end the caller will not announce.
+    pub(super) fn begin_for_good(&self, stream: &Stream, access: Access) -> Result<()> {
+        let _announced = stream.enter()?;
+        if self.home().is_none() {
+            self.0.has_escaped.store(true, Relaxed);
+        }
+        self.begin(stream, access)?;
+        if self.0.order.needs_marks() && !stream.is_captured()? {
+            self.0.order.leave_open_mark(stream, access);
+        }
+        Ok(())
+    }
+
+    fn share_with_capture(&self) {
+        let share = Arc::clone(&self.0);
+        thread::after_capture(move || {
+            if let Some(mut last) = Arc::into_inner(share)
+                && let Some((context, kind, free)) = last.retire()
+            {
+                context.releases().push(kind, free);
+                context.releases().catch_up_if_harmless();
+            }
+        });
+    }
+
+    /// The stream on which the host reads and writes it. With `None` that is the default stream, and
+    /// the work that it would not wait for has ended.
+    #[inline]
+    pub(in crate::driver) fn stream_for_host(&self) -> Result<Option<&Stream>> {
+        let Some(home) = self.home() else { return Ok(None) };
+        if !home.is_retired() {
+            if !self.0.has_escaped.load(Relaxed) {
+                return Ok(Some(home));
+            }
+            home.synchronize()?;
+        }
+        thread::may_call().and_then(|()| self.0.order.wait(home)).map(|()| None)
+    }
+
+    /// Prepares it for uses that we will not see.
+    #[inline]
+    pub(in crate::driver) fn escape(&self) {
+        if !self.0.has_escaped.load(Relaxed) {
+            self.0.has_escaped.store(true, Relaxed);
+        }
+        if let Some(home) = self.home().filter(|_| thread::may_call().is_ok()) {
+            // If the device has failed, so will whatever uses the address.
+            self.0.order.wait(home).ok();
+        }
+    }
+
+    /// Gives up the memory without freeing it.
+    pub(super) fn into_address(self) -> CUdeviceptr {
+        self.escape();
+        let is_ours = !self.0.is_given_up.swap(true, Relaxed);
+        match &self.0.origin {
+            Origin::Context { is_pooled: false, .. } => return self.0.address,
+            Origin::Stream { home, size, pool } if is_ours => {
+                MemoryPool::account_of(pool.as_ref(), home.context()).credit(*size);
+            }
+            _ => {}
+        }
+        lock(&GIVEN_OUT).insert(self.0.address);
+        self.0.address
+    }
+}
+
 impl Shared {
-    /// The call that frees it, unless there is none to make, and what that has to mind.
-    fn retire(&mut self) -> Option<(Kind, impl FnMut() -> crate::Result<()> + Send + use<>)> {
-        let (mut kind, address) = (Kind::WAITING, self.address);
+    /// The call that frees a context's memory, unless there is none to make, and what it has to mind.
+    fn retire(&mut self) -> Option<(&Context, Kind, impl FnMut() -> Result<()> + Send + use<>)> {
+        let Origin::Context { context, is_pooled } = &self.origin else { return None };
+        let (mut kind, address, is_pooled) = (Kind::WAITING, self.address, *is_pooled);
         kind.may_be_captured = *self.has_escaped.get_mut();
-        let is_ours = !std::mem::replace(self.is_given_up.get_mut(), true);
-        // SAFETY: the memory is ours.
-        is_ours.then_some((kind, move || unsafe { cuMemFree_v2(address) }))
+        let free = move || {
+            if is_pooled {
+                wait_for_current_device()?;
+            }
+            // SAFETY: the memory is ours, and no work uses it once this has waited.
+            unsafe { cuMemFree_v2(address) }
+        };
+        (!mem::replace(self.is_given_up.get_mut(), true)).then_some((context, kind, free))
     }
 }
 
 impl Drop for Shared {
     #[inline]
     fn drop(&mut self) {
-        if let Some((kind, release)) = self.retire() {
-            self.context.release(kind, release);
+        let Origin::Stream { home, size, pool } = &self.origin else {
+            return self
+                .retire()
+                .into_iter()
+                .for_each(|(context, kind, free)| context.release(kind, free));
+        };
+        if *self.is_given_up.get_mut() {
+            return;
         }
-    }
-}
-
-impl Allocation {
-    /// # Safety
-    /// `address` must come from `cuMemAlloc` in `context`, and be freed by nothing else.
-    #[inline]
-    pub(super) unsafe fn new(context: &Context, address: CUdeviceptr) -> Self {
-        Self::of(context, address, false)
-    }
-
-    /// The driver refuses to allocate nothing.
-    #[inline]
-    pub(super) fn empty(context: &Context) -> Self {
-        Self::of(context, 0, true)
-    }
-
-    #[inline]
-    fn of(context: &Context, address: CUdeviceptr, is_given_up: bool) -> Self {
-        Self(Arc::new(Shared {
-            address,
-            context: context.clone(),
-            has_escaped: false.into(),
-            is_given_up: is_given_up.into(),
-        }))
-    }
-
-    #[inline]
-    pub(super) fn context(&self) -> &Context {
-        &self.0.context
-    }
-
-    /// The address, for a call that no capture can record.
-    #[inline]
-    pub(super) fn address(&self) -> CUdeviceptr {
-        self.0.address
-    }
-
-    /// The address, for work that this thread is about to queue.
-    #[inline]
-    pub(in crate::driver) fn address_for_work(&self) -> &CUdeviceptr {
-        if thread::capture().is_some() {
-            self.share_with_capture();
+        let (block, has_escaped) =
+            (Block { address: self.address, size: *size }, *self.has_escaped.get_mut());
+        if has_escaped
+            || pool.is_some()
+            || !self.order.is_behind(home)
+            || !home.inner.lists.keep(block)
+        {
+            Disposal::new(block, pool.as_ref(), home, self.order.take_marks(home))
+                .submit(home, has_escaped);
         }
-        &self.0.address
-    }
-
-    #[cold]
-    #[inline]
-    fn share_with_capture(&self) {
-        let share = Arc::clone(&self.0);
-        thread::after_capture(move || {
-            if let Some(mut last) = Arc::into_inner(share)
-                && let Some((kind, release)) = last.retire()
-            {
-                last.context.releases().push(kind, release);
-                last.context.releases().catch_up_if_harmless();
-            }
-        });
-    }
-
-    /// The address, for a use that we will not see.
-    #[inline]
-    pub(in crate::driver) fn escaping_address(&self) -> &CUdeviceptr {
-        if !self.0.has_escaped.load(Ordering::Relaxed) {
-            self.0.has_escaped.store(true, Ordering::Relaxed);
-        }
-        &self.0.address
-    }
-
-    /// Gives up the memory without freeing it.
-    #[inline]
-    pub(super) fn into_address(self) -> CUdeviceptr {
-        self.0.is_given_up.store(true, Ordering::Relaxed);
-        self.address()
     }
 }
 
 impl Drop for Allocation {
-    /// A buffer's drop waits for the device, also if a capture's share keeps it from being freed.
+    /// The drop of a context's memory waits for the device, also if a capture's share keeps it from
+    /// being freed.
     #[inline]
     fn drop(&mut self) {
-        let is_kept = Arc::strong_count(&self.0) > 1 && !self.0.is_given_up.load(Ordering::Relaxed);
-        if is_kept && thread::is_free() {
-            self.context().releases().wait_for_device();
+        let is_kept = Arc::strong_count(&self.0) > 1 && !self.0.is_given_up.load(Relaxed);
+        if is_kept && self.home().is_none() && thread::is_free() {
+            self.context().releases().wait_for_device().ok();
         }
     }
 }

@@ -6,20 +6,22 @@ use std::marker::PhantomData;
 
 use bytemuck::Pod;
 
-use super::allocation::Allocation;
-use crate::driver::ownership::{Wait, doubles};
-use crate::driver::{
-    CU_STREAM_LEGACY, CUdeviceptr, Context, cuMemcpyDtoH_v2, cuMemcpyHtoD_v2, cuMemsetD8_v2,
-    cuStreamSynchronize,
-};
+use super::view::{describe, reading, writing};
+use super::{Access, Allocation, DeviceView, DeviceViewMut};
+use crate::driver::ownership::Wait;
+use crate::driver::work::finish_default_stream;
+use crate::driver::{CUdeviceptr, Context, Stream, cuMemcpyHtoD_v2, cuMemsetD8_v2};
 use crate::{Error, Result};
 
-/// An array in device memory.
+/// An array in device memory. Where it comes from decides how it behaves:
 ///
-/// Its methods copy on the default stream, so they come after the work queued so far on every
-/// [`Stream::new`](crate::driver::Stream::new), and they have finished when they return. Dropping it
-/// waits for the device, because the driver does so before it frees memory. Inside a capture or a
-/// host function it cannot, and the memory is freed later.
+/// | made by | its uses on different streams | its own copies | its drop |
+/// |---|---|---|---|
+/// | [`Stream::alloc`] and its like | are kept in order | run on that stream | never waits |
+/// | [`zeroed`](Self::zeroed), [`from_slice`](Self::from_slice), [`from_raw`](Self::from_raw) | are not ordered | run on the default stream, and so after the work on every [`Stream::new`] | waits for the device |
+///
+/// Its own copies have finished when they return. Inside a capture or a host function a drop cannot
+/// wait, and the memory is freed later.
 pub struct DeviceBuffer<T> {
     pub(in crate::driver) allocation: Allocation,
     len: usize,
@@ -50,7 +52,7 @@ impl<T: Pod> DeviceBuffer<T> {
 
     /// Allocates a copy of `values`.
     pub fn from_slice(context: &Context, values: &[T]) -> Result<Self> {
-        // SAFETY: as in `write`.
+        // SAFETY: the buffer has that size, and the driver is done with `values` when it returns.
         Self::allocate(context, values.len(), |address| unsafe {
             cuMemcpyHtoD_v2(address, values.as_ptr().cast(), size_of_val(values))
         })
@@ -63,54 +65,82 @@ impl<T: Pod> DeviceBuffer<T> {
     ) -> Result<Self> {
         let size = byte_size::<T>(len)?;
         if size == 0 {
-            return Ok(Self { allocation: Allocation::empty(context), len, element: PhantomData });
+            // SAFETY: the address 0 stands for no memory.
+            return Ok(Self::of(unsafe { Allocation::new(context, 0) }, len));
         }
         // Without this, memory that host functions drop could pile up until none is left.
         context.releases().catch_up(Wait::Anything);
+        let address = context.releases().heap.with_room(context, || context.allocate(size));
+        let address = address.map_err(|error| context.explain_shortage(error, size))?;
         // SAFETY: the new allocation is ours.
-        let allocation = unsafe { Allocation::new(context, context.allocate(size)?) };
-        context.run_on_default_stream(|| fill(allocation.address()).and_then(|()| finish()))?;
-        Ok(Self { allocation, len, element: PhantomData })
+        let buffer = Self::of(unsafe { Allocation::new(context, address) }, len);
+        context.run_on_default_stream(|| fill(address).and_then(|()| finish_default_stream()))?;
+        Ok(buffer)
+    }
+
+    #[inline]
+    pub(super) fn of(allocation: Allocation, len: usize) -> Self {
+        Self { allocation, len, element: PhantomData }
     }
 
     /// Adopts an allocation, which will be freed on drop.
     ///
     /// # Safety
-    /// `raw` must come from `cuMemAlloc` or `cudaMalloc` in `context`, hold `len` initialised
-    /// elements, and be freed by nothing else.
+    /// `raw` must come from `cuMemAlloc`, `cudaMalloc` or [`into_raw`](Self::into_raw) in `context`,
+    /// hold `len` initialised elements, and be freed by nothing else.
     pub unsafe fn from_raw(context: &Context, raw: CUdeviceptr, len: usize) -> Self {
         // SAFETY: the caller vouches for it.
-        let allocation = unsafe { Allocation::new(context, raw) };
-        allocation.escaping_address();
-        Self { allocation, len, element: PhantomData }
+        Self::of(unsafe { Allocation::adopt(context, raw) }, len)
     }
 
     /// The handle, for the C API.
+    ///
+    /// Any stream may then use the memory unseen. So for a buffer from a stream, this first waits for
+    /// the work that is queued on the buffer, and its drop will wait for the device.
+    /// [`raw_on`](Self::raw_on) avoids both.
     #[inline]
     pub fn as_raw(&self) -> CUdeviceptr {
-        *self.allocation.escaping_address()
+        self.as_view().as_raw()
+    }
+
+    /// Its address, for work that you queue on `stream` through the C API. This does not wait.
+    ///
+    /// That work counts as a write, and is kept in order with the buffer's other uses. Queue it before
+    /// the buffer is dropped or used on another stream.
+    pub fn raw_on(&self, stream: &Stream) -> Result<CUdeviceptr> {
+        self.as_view().raw_for(stream, Access::Write)
     }
 
     /// Gives up the handle without releasing it. It lasts only as long as its context does.
+    ///
+    /// For a buffer from a stream, this waits as [`as_raw`](Self::as_raw) does. `cuMemFree` frees
+    /// such memory without waiting for the device.
     #[inline]
     pub fn into_raw(self) -> CUdeviceptr {
         self.allocation.into_address()
     }
 
-    /// The context that it lives in.
+    /// All elements, as a view.
     #[inline]
-    pub fn context(&self) -> &Context {
-        self.allocation.context()
+    pub fn as_view(&self) -> DeviceView<'_, T> {
+        DeviceView::new(&self.allocation, *self.allocation.address(), self.len)
     }
 
-    /// The number of elements.
-    pub fn len(&self) -> usize {
-        self.len
-    }
+    reading!();
+    writing!();
 
-    /// Whether it has no elements.
-    pub fn is_empty(&self) -> bool {
-        self.len == 0
+    /// A copy on the device, which is allocated and made on the buffer's own stream, or else on the
+    /// default stream.
+    pub fn try_clone(&self) -> Result<Self> {
+        match self.allocation.stream_for_host()? {
+            Some(stream) => stream.alloc_from(self),
+            None => {
+                let (mut copy, stream) =
+                    (Self::zeroed(self.context(), self.len)?, Stream::legacy(self.context()));
+                stream.copy_into(self, &mut copy)?;
+                stream.synchronize().map(|()| copy)
+            }
+        }
     }
 
     /// Copies `values` over the elements from `offset` on.
@@ -119,12 +149,7 @@ impl<T: Pod> DeviceBuffer<T> {
     /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) if they do not fit.
     #[inline]
     pub fn write(&mut self, offset: usize, values: &[T]) -> Result<()> {
-        let address = self.allocation.address() + self.byte_offset(offset, values.len())?;
-        self.context().run_on_default_stream(|| {
-            // SAFETY: the range is in the buffer, and the driver is done with `values` when it returns.
-            unsafe { cuMemcpyHtoD_v2(address, values.as_ptr().cast(), size_of_val(values)) }?;
-            doubles::unseen(finish)
-        })
+        self.part(offset, values.len())?.region.write(bytemuck::cast_slice(values))
     }
 
     /// Fills `values` with the elements from `offset` on.
@@ -133,43 +158,15 @@ impl<T: Pod> DeviceBuffer<T> {
     /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) if there are not that many.
     #[inline]
     pub fn read(&self, offset: usize, values: &mut [T]) -> Result<()> {
-        let address = self.allocation.address() + self.byte_offset(offset, values.len())?;
-        let size = size_of_val(values);
-        // SAFETY: as in `write`; and any bytes are a valid `T`.
-        self.context().run_on_default_stream(|| unsafe {
-            cuMemcpyDtoH_v2(values.as_mut_ptr().cast(), address, size)
-        })
+        self.part(offset, values.len())?.region.read(bytemuck::cast_slice_mut(values))
     }
 
-    /// Copies all elements to the host.
-    pub fn to_vec(&self) -> Result<Vec<T>> {
-        // A GPU may well have more memory than its host.
-        let mut values = bytemuck::try_zeroed_vec(self.len)
-            .map_err(|()| std::io::Error::from(std::io::ErrorKind::OutOfMemory))?;
-        self.read(0, &mut values)?;
-        Ok(values)
-    }
-
-    /// Where the element at `offset` starts, if `count` elements fit there.
+    /// The `count` elements at `offset`, if they fit there.
     #[inline]
-    pub(in crate::driver) fn byte_offset(
-        &self,
-        offset: usize,
-        count: usize,
-    ) -> Result<CUdeviceptr> {
-        if offset > self.len || count > self.len - offset {
-            return Err(out_of_bounds(offset, count, self.len));
-        }
-        Ok((offset * size_of::<T>()) as CUdeviceptr)
+    pub(in crate::driver) fn part(&self, offset: usize, count: usize) -> Result<DeviceView<'_, T>> {
+        let part = self.get(offset..).and_then(|rest| rest.get(..count));
+        part.ok_or_else(|| out_of_bounds(offset, count, self.len))
     }
-}
-
-/// Waits for the default stream. A fill, or a copy from pageable memory, may still be under way when
-/// its call returns, and not every stream or library would wait for it.
-#[inline]
-fn finish() -> Result<()> {
-    // SAFETY: the handle stands for the current context's default stream.
-    unsafe { cuStreamSynchronize(CU_STREAM_LEGACY) }
 }
 
 #[cold]
@@ -182,12 +179,6 @@ fn out_of_bounds(offset: usize, count: usize, len: usize) -> Error {
 
 impl<T> fmt::Debug for DeviceBuffer<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "DeviceBuffer([{}; {}] at {:#x})",
-            type_name::<T>(),
-            self.len,
-            self.allocation.address()
-        )
+        describe::<T>(f, "DeviceBuffer", *self.allocation.address(), self.len)
     }
 }

@@ -1,10 +1,25 @@
 //! Device memory, pinned memory, and memory that is in flight.
 
 mod allocation;
+mod argument;
 mod buffer;
+mod order;
 mod pending;
 mod pinned;
+mod pool;
+mod range;
+mod refused;
+mod shared;
+mod view;
 
+pub(super) use self::allocation::Allocation;
 pub use self::buffer::DeviceBuffer;
+pub(super) use self::order::Access;
 pub use self::pending::Pending;
 pub use self::pinned::PinnedBuffer;
+pub(super) use self::pool::{Heap, Lists};
+pub use self::pool::{MemoryPool, PoolStatistics};
+pub use self::refused::Refused;
+pub use self::shared::SharedView;
+pub(super) use self::view::Region;
+pub use self::view::{DeviceView, DeviceViewMut};

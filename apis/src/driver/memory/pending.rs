@@ -5,10 +5,10 @@ use std::mem::ManuallyDrop;
 
 use bytemuck::Pod;
 
-use super::PinnedBuffer;
+use super::{PinnedBuffer, Refused};
 use crate::Result;
 use crate::driver::ownership::{drop_later, thread};
-use crate::driver::{CUevent_flags, Event, Stream, cuEventRecord, cuStreamSynchronize};
+use crate::driver::{CUevent_flags, Event, Stream};
 
 /// Holds a value while queued work uses it.
 ///
@@ -34,7 +34,7 @@ struct Flight<T> {
 enum Memory {
     /// Pinned memory of the stream's context, whose release waits for the work by itself.
     Local,
-    /// Pinned memory of another context.
+    /// Any other pinned memory.
     Foreign,
     /// Any value, which need not be `Send`.
     #[cfg(all(feature = "cufile", unix))]
@@ -47,8 +47,8 @@ impl<T: Pod> Pending<PinnedBuffer<T>> {
         stream: &Stream,
         buffer: PinnedBuffer<T>,
         work: impl FnOnce(&mut PinnedBuffer<T>) -> Result<()>,
-    ) -> Result<Self> {
-        let is_local = buffer.context() == stream.context();
+    ) -> Result<Self, Refused<PinnedBuffer<T>>> {
+        let is_local = buffer.waits_on_drop() && buffer.context() == stream.context();
         Self::start(stream, buffer, if is_local { Memory::Local } else { Memory::Foreign }, work)
     }
 }
@@ -60,7 +60,7 @@ impl<T: 'static> Pending<T> {
         stream: &Stream,
         value: T,
         work: impl FnOnce(&mut T) -> Result<()>,
-    ) -> Result<Self> {
+    ) -> Result<Self, Refused<T>> {
         Self::start(stream, value, Memory::Unknown, work)
     }
 
@@ -71,22 +71,27 @@ impl<T: 'static> Pending<T> {
         value: T,
         memory: Memory,
         work: impl FnOnce(&mut T) -> Result<()>,
-    ) -> Result<Self> {
+    ) -> Result<Self, Refused<T>> {
         let reason = "a transfer gives its buffer back once, so a graph cannot hold it";
-        let announced = stream.enter_uncaptured(reason)?;
-        let done = Event::with_flags(stream.context(), CUevent_flags::CU_EVENT_DISABLE_TIMING)?;
+        let flags = CUevent_flags::CU_EVENT_DISABLE_TIMING;
+        let prepare = |announced| Ok((announced, Event::with_flags(stream.context(), flags)?));
+        let (announced, done) = match stream.enter_uncaptured(reason).and_then(prepare) {
+            Ok(prepared) => prepared,
+            Err(error) => return Err(Refused::new(error, value)),
+        };
         // From here on the device may be at work, so a panic must not drop the value either.
         let mut value = ManuallyDrop::new(value);
-        // SAFETY: both handles are live.
-        let record = |stream| unsafe { cuEventRecord(done.as_raw(), stream) };
-        if let Err(error) = work(&mut value).and_then(|()| stream.in_context(record)) {
-            // SAFETY: the stream is live. Part of the work may have been queued on it.
-            let waited = stream.in_context(|stream| unsafe { cuStreamSynchronize(stream) });
+        if let Err(error) = work(&mut value).and_then(|()| stream.record_unguarded(&done)) {
+            // Part of the work may have been queued.
+            let waited = stream.synchronize_unguarded();
             drop(announced);
-            if waited.is_ok() || (memory == Memory::Local && !thread::is_free()) {
+            if waited.is_ok() {
+                return Err(Refused::new(error, ManuallyDrop::into_inner(value)));
+            }
+            if memory == Memory::Local && !thread::is_free() {
                 drop(ManuallyDrop::into_inner(value));
             }
-            return Err(error);
+            return Err(Refused::without_value(error));
         }
         Ok(Self {
             flight: ManuallyDrop::new(Flight { value, done, memory }),

@@ -11,8 +11,7 @@ use std::time::{Duration, Instant};
 
 use super::slots::{self, Announcement};
 use super::thread::{self, Turn};
-use crate::driver::CUresult;
-use crate::{Error, Result, Status};
+use crate::{Error, Result};
 
 /// Something that a capture can claim. The address is never zero, and tells it from all others.
 #[derive(Clone, Copy, PartialEq)]
@@ -134,19 +133,17 @@ pub(in crate::driver) fn enter(first: Key, second: Key) -> Result<Announcement> 
     Ok(announcement)
 }
 
-/// Like [`enter`], but fails as the driver does in a capture where that would wait.
-pub(in crate::driver) fn try_enter(key: Key) -> Result<Announcement> {
+/// Like [`enter`], but gives up at once if a capture is running there, even this thread's own. One that
+/// has yet to begin will wait.
+pub(in crate::driver) fn try_enter(key: Key) -> Option<Announcement> {
     let announcement = Announcement::new([key.address; 2]);
-    if CLAIMED.load(SeqCst) & key.bit() != 0 && lock().claims.iter().any(|claim| claim.key == key) {
-        CUresult::CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED.into_result()?;
-    }
-    Ok(announcement)
+    captures_of(key).is_empty().then_some(announcement)
 }
 
 #[cold]
 fn wait_for_captures(announcement: &Announcement, keys: [Key; 2]) -> Result<()> {
     // A capture that claims these is waiting for the outer call, which must not wait for it in turn.
-    if announcement.repeats_outer_call() {
+    if announcement.is_repeated() {
         return Ok(());
     }
     let (own, mut state) = (thread::capture(), lock());
@@ -209,7 +206,7 @@ pub(super) fn release_claims(capture: Turn) {
 }
 
 /// The running captures that have claimed `key`.
-pub(super) fn captures_of(key: Key) -> Vec<Turn> {
+pub(in crate::driver) fn captures_of(key: Key) -> Vec<Turn> {
     if CLAIMED.load(SeqCst) & key.bit() == 0 {
         return Vec::new();
     }

@@ -7,6 +7,7 @@ mod capture;
 pub(super) mod doubles;
 mod gate;
 pub(super) mod guard;
+mod insist;
 mod later;
 mod queue;
 mod releases;
@@ -16,11 +17,12 @@ pub(crate) mod thread;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub(super) use self::capture::Capture;
+pub(super) use self::insist::insist;
 #[cfg(all(feature = "cufile", unix))]
 pub(crate) use self::later::catch_up_without_context;
 pub(crate) use self::later::drop_later;
 pub(super) use self::queue::Wait;
-pub(super) use self::releases::{Kind, Releases};
+pub(super) use self::releases::{Kind, Releases, again, not_here, wait_for_current_device};
 pub(super) use self::slots::Announcement;
 
 /// No state here is left half changed by a panic, so a poisoned lock is as good as any.

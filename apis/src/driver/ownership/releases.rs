@@ -11,10 +11,11 @@ use super::thread::{self, Callback};
 use super::{doubles, lock};
 use crate::__private::{self, Waits};
 use crate::driver::current::{self, Afterwards};
+use crate::driver::memory::Heap;
 use crate::driver::{
     CUcontext, CUresult, cuMemAlloc_v2, cuMemFree_v2, cuMemFreeHost, cuMemHostAlloc,
 };
-use crate::{Error, Result};
+use crate::{Error, Result, Status};
 
 /// What a release has to mind.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -24,6 +25,8 @@ pub(in crate::driver) struct Kind {
     pub(in crate::driver) may_be_captured: bool,
     /// The release may synchronise the context, so no capture may begin while it runs.
     pub(in crate::driver) excludes_captures: bool,
+    /// Making the release would end this thread's own capture.
+    pub(in crate::driver) disturbs_own_capture: bool,
     /// The only thread that may make it.
     only_on: Option<ThreadId>,
 }
@@ -34,11 +37,15 @@ impl Kind {
         wait: Wait::Nothing,
         may_be_captured: false,
         excludes_captures: false,
+        disturbs_own_capture: false,
         only_on: None,
     };
-    /// Memory.
+    /// A pool's memory, which is freed on a stream.
+    pub(in crate::driver) const ORDERED: Self =
+        Self { disturbs_own_capture: true, ..Self::PRIVATE };
+    /// Any other memory.
     pub(in crate::driver) const WAITING: Self =
-        Self { wait: Wait::Context, may_be_captured: true, ..Self::PRIVATE };
+        Self { wait: Wait::Context, may_be_captured: true, ..Self::ORDERED };
 
     /// That of a derived handle.
     pub(in crate::driver) fn of(release: &__private::Release) -> Self {
@@ -46,6 +53,7 @@ impl Kind {
             wait: if release.waits == Waits::Never { Wait::Nothing } else { Wait::Context },
             may_be_captured: true,
             excludes_captures: release.waits == Waits::Unknown,
+            disturbs_own_capture: true,
             only_on: release.thread,
         }
     }
@@ -56,6 +64,7 @@ impl Kind {
 pub(in crate::driver) struct Releases {
     context: RawContext,
     pub(super) queue: Queue,
+    pub(in crate::driver) heap: Heap,
     /// What must be undone before any memory is freed.
     registrations: Mutex<Vec<Release>>,
     /// Closed while that goes on.
@@ -89,6 +98,7 @@ impl Releases {
             let releases = Arc::new(Self {
                 context,
                 queue: Queue::new(),
+                heap: Heap::default(),
                 registrations: Mutex::default(),
                 undoing: Gate::default(),
                 host_functions: Arc::default(),
@@ -134,7 +144,7 @@ impl Releases {
         if kind.may_be_captured && !guard::captures_of(self.context_key()).is_empty() {
             self.push(kind, release);
             if kind.wait != Wait::Nothing {
-                self.wait_for_device();
+                self.wait_for_device().ok();
             }
             // The captures may have ended meanwhile, before there was anything to run.
             return self.catch_up(wait);
@@ -227,17 +237,8 @@ impl Releases {
     }
 
     /// Waits as a release would have, for a drop that promises to wait but frees nothing yet.
-    /// `cuCtxSynchronize` crashes beside a capture, and freeing a scratch block does not.
-    pub(in crate::driver) fn wait_for_device(&self) {
-        // SAFETY: the context is current, and each block is ours.
-        let free_a_block = || unsafe {
-            let (mut device, mut host) = (0, ptr::null_mut());
-            match cuMemAlloc_v2(&raw mut device, 1) {
-                Ok(()) => cuMemFree_v2(device),
-                Err(_) => cuMemHostAlloc(&raw mut host, 1, 0).and_then(|()| cuMemFreeHost(host)),
-            }
-        };
-        self.run(|| doubles::unseen(free_a_block)).ok();
+    pub(in crate::driver) fn wait_for_device(&self) -> Result<()> {
+        self.run(|| doubles::unseen(free_a_scratch_block))
     }
 
     fn run(&self, work: impl FnOnce() -> Result<()>) -> Result<()> {
@@ -249,7 +250,38 @@ impl Releases {
 impl Drop for Releases {
     fn drop(&mut self) {
         self.catch_up(Wait::Anything);
+        if !self.heap.is_unused() {
+            // SAFETY: the context is current, and no `Context` is left to reach the heap.
+            self.run(|| unsafe { self.heap.destroy() }).ok();
+        }
     }
+}
+
+/// Waits for the current context's work. `cuCtxSynchronize` crashes beside a capture, and this does not.
+fn free_a_scratch_block() -> Result<()> {
+    let (mut device, mut host) = (0, ptr::null_mut());
+    // SAFETY: the outputs are valid, and each block is ours.
+    unsafe {
+        match cuMemAlloc_v2(&raw mut device, 1) {
+            Ok(()) => cuMemFree_v2(device),
+            Err(_) => cuMemHostAlloc(&raw mut host, 1, 0).and_then(|()| cuMemFreeHost(host)),
+        }
+    }
+}
+
+/// Waits for the device from inside a release, which is made again later if that fails.
+pub(in crate::driver) fn wait_for_current_device() -> Result<()> {
+    doubles::unseen(free_a_scratch_block).map_err(again)
+}
+
+/// What a release returns to be made again later.
+pub(in crate::driver) fn not_here() -> Error {
+    CUresult::CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED.failure().into()
+}
+
+/// Has a release made again later, unless the device has failed for good.
+pub(in crate::driver) fn again(error: Error) -> Error {
+    if error.is_sticky() { error } else { not_here() }
 }
 
 /// Whether the driver refused only because of a callback or a capture that we do not know of. Any

@@ -52,9 +52,18 @@ fn give_back(slot: &'static Slot) {
 /// Says which things a call touches, until it is dropped.
 pub(in crate::driver) struct Announcement {
     slot: &'static Slot,
-    /// Whether the slot is for this call only: calls can nest, through a tracing subscriber or a
-    /// test double, and can come while their thread is ending.
-    is_lent: bool,
+    tenure: Tenure,
+}
+
+/// Calls can nest, as a derived method's arguments and a tracing subscriber make them do, and can come
+/// while their thread is ending.
+#[derive(Clone, Copy, PartialEq)]
+enum Tenure {
+    Own,
+    /// The slot is for this call only.
+    Lent,
+    /// An outer call has announced the same in this slot, and outlasts this one.
+    Repeated,
 }
 
 impl Announcement {
@@ -62,16 +71,28 @@ impl Announcement {
     /// that will see this announcement. Neither key may be zero.
     #[inline]
     pub(super) fn new([first, second]: [usize; 2]) -> Self {
-        let own = OWN.get().filter(|slot| slot.keys[0].load(Relaxed) == 0);
-        let this = own.map_or_else(Self::from_pool, |slot| Self { slot, is_lent: false });
-        this.slot.keys[1].store(second, Release);
-        this.slot.keys[0].store(first, SeqCst);
-        this
+        match OWN.get() {
+            Some(slot) if slot.keys[0].load(Relaxed) == 0 => {
+                Self::fill(slot, Tenure::Own, [first, second])
+            }
+            own => Self::nested(own, [first, second]),
+        }
+    }
+
+    #[inline]
+    fn fill(slot: &'static Slot, tenure: Tenure, [first, second]: [usize; 2]) -> Self {
+        slot.keys[1].store(second, Release);
+        slot.keys[0].store(first, SeqCst);
+        Self { slot, tenure }
     }
 
     #[cold]
-    fn from_pool() -> Self {
-        let is_lent = OWN.get().is_some() || KEEPER.try_with(|_| ()).is_err();
+    fn nested(own: Option<&'static Slot>, keys: [usize; 2]) -> Self {
+        let has = |slot: &Slot, key: &usize| slot.keys.iter().any(|it| it.load(Relaxed) == *key);
+        if let Some(slot) = own.filter(|slot| keys.iter().all(|key| has(slot, key))) {
+            return Self { slot, tenure: Tenure::Repeated };
+        }
+        let is_lent = own.is_some() || KEEPER.try_with(|_| ()).is_err();
         let mut pool = pool();
         let slot = pool.unused.pop().unwrap_or_else(|| {
             let slot = Box::leak(Box::default());
@@ -81,16 +102,11 @@ impl Announcement {
         if !is_lent {
             OWN.set(Some(slot));
         }
-        Self { slot, is_lent }
+        Self::fill(slot, if is_lent { Tenure::Lent } else { Tenure::Own }, keys)
     }
 
-    /// Whether this call is inside another that has announced the same.
-    pub(super) fn repeats_outer_call(&self) -> bool {
-        let keys = |slot: &Slot| slot.keys.each_ref().map(|key| key.load(Relaxed));
-        let outer = OWN.get().filter(|_| self.is_lent).map(keys);
-        outer.is_some_and(|outer| {
-            outer[0] != 0 && keys(self.slot).iter().all(|key| outer.contains(key))
-        })
+    pub(super) fn is_repeated(&self) -> bool {
+        self.tenure == Tenure::Repeated
     }
 
     pub(super) fn set_waiting(&self, turn: Option<Turn>) {
@@ -101,8 +117,10 @@ impl Announcement {
 impl Drop for Announcement {
     #[inline]
     fn drop(&mut self) {
-        self.slot.keys[0].store(0, Release);
-        if self.is_lent {
+        if self.tenure != Tenure::Repeated {
+            self.slot.keys[0].store(0, Release);
+        }
+        if self.tenure == Tenure::Lent {
             give_back(self.slot);
         }
     }

@@ -5,6 +5,7 @@
 use std::cell::{Cell, RefCell};
 use std::mem::{self, ManuallyDrop};
 use std::ptr;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::{Error, Result};
 
@@ -87,4 +88,11 @@ pub(super) fn end_capture() {
 #[inline]
 pub(in crate::driver) fn address() -> usize {
     CAPTURE.with(|capture| ptr::from_ref(capture).addr())
+}
+
+/// A number that no other thread has had, or will have.
+pub(in crate::driver) fn number() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(1);
+    thread_local!(static NUMBER: u64 = NEXT.fetch_add(1, Ordering::Relaxed));
+    NUMBER.with(|number| *number)
 }

@@ -59,10 +59,16 @@ impl Event {
     /// Waits for the work before it.
     #[inline]
     pub fn synchronize(&self) -> Result<()> {
-        // SAFETY: the event is live.
-        self.call(|event| unsafe { cuEventSynchronize(event) })?;
+        self.wait()?;
         self.context().releases().catch_up_if_harmless();
         Ok(())
+    }
+
+    /// Waits for the work before it, and for nothing else.
+    #[inline]
+    pub(in crate::driver) fn wait(&self) -> Result<()> {
+        // SAFETY: the event is live.
+        self.call(|event| unsafe { cuEventSynchronize(event) })
     }
 
     /// The time on the GPU from `start` to this event, or zero if this one came first.

@@ -26,7 +26,7 @@ struct Recording;
 #[cuda_api]
 impl Recording {
     /// Ends this thread's capture.
-    #[unsafe(call(cuStreamEndCapture(of.as_raw(), out), parent = of.context()))]
+    #[unsafe(call(cuStreamEndCapture(of.raw(), out), parent = of.context()))]
     fn end(of: &Stream) -> Result<Self>;
 
     #[unsafe(call(cuGraphInstantiateWithFlags(out, self, 0), parent = self.parent()))]
@@ -55,7 +55,7 @@ impl Graph {
             // SAFETY: the stream is live.
             unsafe {
                 cuStreamBeginCapture_v2(
-                    stream.as_raw(),
+                    stream.raw(),
                     CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL,
                 )
             }?;

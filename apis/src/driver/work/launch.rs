@@ -7,7 +7,8 @@ use bytemuck::Pod;
 
 use super::Stream;
 use crate::Result;
-use crate::driver::{DeviceBuffer, Kernel, cuLaunchKernel};
+use crate::driver::memory::{Access, Allocation};
+use crate::driver::{DeviceBuffer, DeviceView, DeviceViewMut, Kernel, SharedView, cuLaunchKernel};
 
 /// The threads that a kernel runs on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,11 +55,12 @@ pub unsafe trait KernelArg {
     /// Where the bytes that the kernel receives are.
     fn as_parameter(&self) -> *const c_void;
 
-    /// [`as_parameter`](Self::as_parameter) for a launch of ours, from which no address escapes.
+    /// The memory that it stands for, and where its address is. A launch of ours uses these in place
+    /// of [`as_parameter`](Self::as_parameter), so that the address does not escape.
     #[doc(hidden)]
     #[inline]
-    fn __for_launch(&self, _: sealed::Launch) -> *const c_void {
-        self.as_parameter()
+    fn __memory(&self, _: sealed::Launch) -> Option<(&Allocation, &u64)> {
+        None
     }
 }
 
@@ -70,24 +72,42 @@ unsafe impl<T: Pod> KernelArg for T {
     }
 }
 
-macro_rules! impl_buffers {
-    ($($ty:ty),*) => {$(
-        // SAFETY: the buffer's allocation holds the address, and does not move.
+macro_rules! impl_memory {
+    ($($($ty:ty),* => |$this:ident| $parts:expr;)*) => {$($(
+        // SAFETY: the address is in the value, or in an allocation that it borrows.
         unsafe impl<T> KernelArg for $ty {
             #[inline]
             fn as_parameter(&self) -> *const c_void {
-                ptr::from_ref(self.allocation.escaping_address()).cast()
+                let $this = self;
+                let (allocation, address): (&Allocation, &u64) = $parts;
+                allocation.escape();
+                ptr::from_ref(address).cast()
             }
 
             #[inline]
-            fn __for_launch(&self, _: sealed::Launch) -> *const c_void {
-                ptr::from_ref(self.allocation.address_for_work()).cast()
+            fn __memory(&self, _: sealed::Launch) -> Option<(&Allocation, &u64)> {
+                let $this = self;
+                Some($parts)
             }
         }
-    )*};
+    )*)*};
 }
 
-impl_buffers!(&DeviceBuffer<T>, &mut DeviceBuffer<T>);
+impl_memory! {
+    &DeviceBuffer<T>, &mut DeviceBuffer<T> => |it| (&it.allocation, it.allocation.address());
+    &SharedView<T> => |it| (&it.allocation, &it.address);
+    DeviceView<'_, T>, &DeviceView<'_, T> => |it| (it.region.allocation, &it.region.address);
+    DeviceViewMut<'_, T>, &mut DeviceViewMut<'_, T> => |it| (it.view.region.allocation, &it.view.region.address);
+}
+
+/// Where the bytes of an argument are.
+#[inline]
+fn parameter<A: KernelArg + ?Sized>(argument: &A) -> *const c_void {
+    match argument.__memory(sealed::Launch) {
+        Some((_, address)) => ptr::from_ref(address).cast(),
+        None => argument.as_parameter(),
+    }
+}
 
 /// A kernel's arguments: a tuple of up to 16 [`KernelArg`]s, or for any number, a slice of them
 /// as `&[&dyn KernelArg]`. Only the slice allocates.
@@ -99,6 +119,7 @@ mod sealed {
 
     pub trait Sealed {
         fn parameters(&self) -> impl AsMut<[*const std::ffi::c_void]>;
+        fn memory(&self) -> impl Iterator<Item = &super::Allocation>;
     }
 }
 
@@ -106,7 +127,11 @@ impl KernelArgs for &[&dyn KernelArg] {}
 
 impl sealed::Sealed for &[&dyn KernelArg] {
     fn parameters(&self) -> impl AsMut<[*const c_void]> {
-        Vec::from_iter(self.iter().map(|argument| argument.__for_launch(sealed::Launch)))
+        Vec::from_iter(self.iter().map(|argument| parameter(*argument)))
+    }
+
+    fn memory(&self) -> impl Iterator<Item = &Allocation> {
+        self.iter().filter_map(|argument| Some(argument.__memory(sealed::Launch)?.0))
     }
 }
 
@@ -119,7 +144,15 @@ macro_rules! impl_tuples {
             #[allow(non_snake_case)]
             fn parameters(&self) -> impl AsMut<[*const c_void]> {
                 let ($($name,)*) = self;
-                [$(<$name as KernelArg>::__for_launch($name, sealed::Launch)),*]
+                [$(parameter::<$name>($name)),*]
+            }
+
+            #[inline]
+            #[allow(non_snake_case)]
+            fn memory(&self) -> impl Iterator<Item = &Allocation> {
+                let ($($name,)*) = self;
+                let all = [None, $(<$name as KernelArg>::__memory($name, sealed::Launch)),*];
+                all.into_iter().flatten().map(|(allocation, _): (_, &u64)| allocation)
             }
         }
     };
@@ -133,14 +166,14 @@ macro_rules! impl_tuples {
 impl_tuples!(A B C D E F G H I J K L M N O P);
 
 impl Stream {
-    /// Queues a kernel.
+    /// Queues a kernel. Every buffer among its arguments counts as written.
     ///
     /// # Safety
     /// - `arguments` must match the kernel's parameters in number, order and type.
     /// - The kernel must stay within the memory that it is given.
     /// - Host memory that it uses must stay allocated, and unused by the host, until it is done.
-    /// - Device memory must stay allocated until then too. Dropping a [`DeviceBuffer`] of this
-    ///   stream's context waits; memory of another context or framework may not.
+    /// - Device memory must stay allocated until then too. A [`DeviceBuffer`] of this stream's
+    ///   context does, even if it is dropped; memory of another context or framework may not.
     #[inline]
     pub unsafe fn launch(
         &self,
@@ -151,9 +184,11 @@ impl Stream {
         let LaunchConfig { grid: [gx, gy, gz], block: [bx, by, bz], shared_memory } = config;
         let mut parameters = arguments.parameters();
         let parameters = parameters.as_mut().as_mut_ptr().cast();
+        let _announced = self.enter()?;
+        arguments.memory().try_for_each(|memory| memory.begin(self, Access::Write))?;
         // SAFETY: the handles are live, the driver copies the arguments before it returns, and the
         // caller vouches for the rest.
-        self.call(|stream| unsafe {
+        let queued = self.in_context(|stream| unsafe {
             cuLaunchKernel(
                 kernel.as_raw(),
                 gx,
@@ -167,6 +202,8 @@ impl Stream {
                 parameters,
                 ptr::null_mut(),
             )
-        })
+        });
+        arguments.memory().for_each(|memory| memory.end(self, Access::Write));
+        queued
     }
 }

@@ -1,12 +1,18 @@
 //! Streams, and what is queued on them.
 
+mod copy;
+mod entry;
 mod event;
 mod graph;
 mod launch;
+mod marks;
 mod stream;
-mod transfer;
 
+pub(super) use self::copy::finish_default_stream;
+pub use self::copy::{Rows, Source, Target};
 pub use self::event::Event;
 pub use self::graph::Graph;
 pub use self::launch::{KernelArg, KernelArgs, LaunchConfig};
+pub(super) use self::marks::{Lane, Point};
 pub use self::stream::Stream;
+pub(super) use self::stream::{Inner as StreamInner, StreamHandle};

@@ -1,29 +1,53 @@
 //! Queues of work.
 
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU64};
+
 use super::Event;
-use crate::__private::Lineage;
+use super::marks::Marks;
 use crate::driver::Context;
 use crate::driver::generated::*;
-use crate::driver::ownership::guard::{self, Key, Subject};
-use crate::driver::ownership::{Announcement, Capture, thread};
-use crate::handle::{Argument, Call, Handle, Parent};
-use crate::{Error, Result, cuda_api};
+use crate::driver::memory::Lists;
+use crate::driver::ownership::{Capture, guard, thread};
+use crate::handle::Handle;
+use crate::{Result, cuda_api};
 
-/// A queue of copies and kernels, which the GPU runs in order while the host goes on.
+/// A queue of copies and kernels, which the GPU runs in order while the host goes on. Clones share it.
 ///
-/// Two streams run side by side. If they touch the same device memory, order them with an
-/// [`Event`], or else the values there are unspecified.
-///
-/// Its copies refuse a [`DeviceBuffer`](crate::driver::DeviceBuffer) of another context, whose drop would not wait for them.
-#[derive(Debug)]
+/// Two streams run side by side. A buffer from [`alloc`](Self::alloc) orders its uses on them by
+/// itself. If they touch any other device memory, order them with an [`Event`], or else the values
+/// there are unspecified.
 pub struct Stream {
-    handle: StreamHandle,
-    /// Whether it may keep in order with the default stream. Of a foreign one, we assume so.
-    is_blocking: bool,
+    pub(in crate::driver) inner: Arc<Inner>,
+    /// Whether this is what `borrow_raw` returned, beyond which the handle may be dead.
+    is_lease: bool,
 }
 
-#[cuda_api(handle = CUstream, parent = Context, unsafe(destroy = cuStreamDestroy_v2, never_waits, Send, Sync))]
-struct StreamHandle;
+pub(in crate::driver) struct Inner {
+    pub(super) handle: StreamHandle,
+    /// No other stream has it, though one may get the same handle.
+    pub(in crate::driver) id: u64,
+    /// Whether it is one stream that lives as long as we hold it.
+    pub(in crate::driver) is_owned: bool,
+    /// Whether it may keep in order with the default stream. Of a foreign one, we assume so.
+    pub(super) is_blocking: bool,
+    /// Whether the handle has passed to its owner, who may have destroyed it.
+    pub(super) is_retired: AtomicBool,
+    /// Whether other code knows the handle, and so may capture it behind our back.
+    pub(super) is_exposed: AtomicBool,
+    pub(in crate::driver) lists: Lists,
+    pub(in crate::driver) marks: Marks,
+}
+
+#[cuda_api(
+    handle = CUstream,
+    parent = Context,
+    shared,
+    unsafe(destroy = cuStreamDestroy_v2, never_waits, Send, Sync)
+)]
+pub(in crate::driver) struct StreamHandle;
 
 #[cuda_api]
 impl StreamHandle {
@@ -31,6 +55,39 @@ impl StreamHandle {
     fn new(#[parent] context: &Context, flags: CUstream_flags, priority: i32) -> Result<Self>;
 }
 
+#[cuda_api]
+impl Context {
+    /// A new stream that does not wait for the default stream, nor hold it up.
+    #[inline]
+    pub fn stream(&self) -> Result<Stream> {
+        self.stream_with_priority(0)
+    }
+
+    /// Like [`stream`](Self::stream), with a priority. Lower numbers go first, and one outside
+    /// [`stream_priorities`](Self::stream_priorities) counts as the nearest inside.
+    #[inline]
+    pub fn stream_with_priority(&self, priority: i32) -> Result<Stream> {
+        Stream::with_flags(self, CUstream_flags::CU_STREAM_NON_BLOCKING, priority)
+    }
+
+    /// The priorities that a stream can have, from the most urgent to the usual one.
+    #[inline]
+    pub fn stream_priorities(&self) -> Result<std::ops::RangeInclusive<i32>> {
+        self.priority_limits().map(|(usual, urgent)| urgent..=usual)
+    }
+
+    #[unsafe(call(cuCtxGetStreamPriorityRange(out, out)))]
+    fn priority_limits(&self) -> Result<(i32, i32)>;
+
+    /// The calling thread's own default stream. On each thread, the same value means another stream.
+    #[inline]
+    pub fn per_thread_stream(&self) -> Stream {
+        // SAFETY: every context has it for life.
+        unsafe { Stream::borrow_raw(self, CU_STREAM_PER_THREAD) }
+    }
+}
+
+#[cuda_api]
 impl Stream {
     /// A stream that keeps in order with the default stream, and so with a [`DeviceBuffer`](crate::driver::DeviceBuffer)'s own
     /// methods.
@@ -41,10 +98,11 @@ impl Stream {
 
     /// A stream with flags and a priority, where lower numbers go first. With
     /// `CU_STREAM_NON_BLOCKING`, it does not keep in order with the default stream.
-    #[inline]
     pub fn with_flags(context: &Context, flags: CUstream_flags, priority: i32) -> Result<Self> {
-        let is_blocking = !flags.contains(CUstream_flags::CU_STREAM_NON_BLOCKING);
-        Ok(Self { handle: StreamHandle::new(context, flags, priority)?, is_blocking })
+        let mut inner = Inner::new(StreamHandle::new(context, flags, priority)?, true);
+        inner.is_blocking = !flags.contains(CUstream_flags::CU_STREAM_NON_BLOCKING);
+        inner.is_exposed = false.into();
+        Ok(Self::of(Arc::new(inner)))
     }
 
     /// The context's default stream, which CUDA calls the legacy stream.
@@ -58,113 +116,81 @@ impl Stream {
     ///
     /// # Safety
     /// `raw` must be live, belong to `context`, and be destroyed by nothing else.
-    #[inline]
     pub unsafe fn from_raw(context: &Context, raw: CUstream) -> Self {
         // SAFETY: the caller vouches for it.
-        Self { handle: unsafe { StreamHandle::from_raw(context, raw) }, is_blocking: true }
+        let handle = unsafe { StreamHandle::from_raw(context, raw) };
+        Self::of(Arc::new(Inner::new(handle, raw > CU_STREAM_PER_THREAD)))
     }
 
     /// Uses a stream that something else owns, such as PyTorch. It is not destroyed on drop.
     ///
+    /// Dropping the result retires its clones, whose calls then fail.
+    ///
     /// # Safety
     /// `raw` must belong to `context`, and stay live for as long as the result.
-    #[inline]
     pub unsafe fn borrow_raw(context: &Context, raw: CUstream) -> Self {
-        // SAFETY: the caller vouches for it.
-        Self { handle: unsafe { StreamHandle::borrow_raw(context, raw) }, is_blocking: true }
+        // SAFETY: the caller vouches for it, and the drop keeps clones from using it any longer.
+        let handle = unsafe { StreamHandle::borrow_raw(context, raw) };
+        Self { inner: Arc::new(Inner::new(handle, false)), is_lease: true }
+    }
+
+    #[inline]
+    pub(in crate::driver) fn of(inner: Arc<Inner>) -> Self {
+        Self { inner, is_lease: false }
     }
 
     /// The handle, for the C API.
     #[inline]
     pub fn as_raw(&self) -> CUstream {
-        self.handle.as_raw()
+        if !self.inner.is_exposed.load(Relaxed) {
+            self.inner.is_exposed.store(true, Relaxed);
+        }
+        self.raw()
+    }
+
+    /// The handle, for a call that begins no capture.
+    #[inline]
+    pub(crate) fn raw(&self) -> CUstream {
+        self.inner.handle.as_raw()
     }
 
     /// Gives up the handle without releasing it. It lasts only as long as its context does.
-    #[inline]
+    ///
+    /// This retires the stream's clones, whose calls then fail.
     pub fn into_raw(self) -> CUstream {
-        self.handle.into_raw()
+        self.retire();
+        self.inner.handle.handle.give_up()
+    }
+
+    /// Makes sure that no clone, and no buffer, touches the handle from now on.
+    fn retire(&self) {
+        if self.raw() <= CU_STREAM_PER_THREAD || self.inner.is_retired.swap(true, SeqCst) {
+            return;
+        }
+        self.inner.lists.close(self.context());
+        if Arc::strong_count(&self.inner) > 1 && thread::is_free() {
+            // A claim is what waits for the calls that have passed the guard.
+            Capture::begin().and_then(|_capture| Capture::claim(&[self.key()])).ok();
+        }
     }
 
     /// The context that it lives in.
     #[inline]
     pub fn context(&self) -> &Context {
-        self.handle.parent()
+        self.inner.handle.parent()
     }
 
-    /// What stands for it in the guard. Two values with the same handle have the same key.
-    #[inline]
-    fn key(&self) -> Key {
-        match self.as_raw() {
-            raw if raw <= CU_STREAM_LEGACY => self.context().releases().default_stream_key(),
-            raw if raw == CU_STREAM_PER_THREAD => {
-                Key { address: thread::address(), subject: Subject::Stream }
-            }
-            raw => Key::of(raw, Subject::Stream),
-        }
-    }
+    /// Its priority. Lower numbers go first.
+    #[unsafe(call(cuStreamGetPriority(self, out)))]
+    pub fn priority(&self) -> Result<i32>;
 
-    /// Makes it part of this thread's capture, as far as other threads are concerned.
-    pub(super) fn claim(&self) -> Result<()> {
-        let releases = self.context().releases();
-        let keys = [self.key(), releases.context_key(), releases.default_stream_key()];
-        Capture::claim(if self.is_blocking { &keys } else { &keys[..2] })?;
-        // Other threads' drops are queued from now on.
-        let context = self.context().clone();
-        thread::after_capture(move || context.releases().catch_up_if_harmless());
-        Ok(())
-    }
-
-    /// Claims what joins this thread's capture if a call records `event` here, or waits for it.
-    pub(super) fn meet_in_capture(&self, event: &Event) -> Result<()> {
-        if Capture::involves(self.key()) {
-            Capture::claim(&[event.key()])
-        } else if Capture::involves(event.key()) {
-            self.claim()
-        } else {
-            Ok(())
-        }
-    }
-
-    /// Waits for other threads' captures of it, and keeps them off it until the result is dropped.
-    #[inline]
-    pub(super) fn enter(&self) -> Result<Announcement> {
-        guard::enter(self.key(), self.key())
-    }
-
-    /// Makes a call on this stream.
-    #[inline]
-    pub(super) fn call<T>(&self, call: impl Fn(CUstream) -> Result<T>) -> Result<T> {
-        let _announced = self.enter()?;
-        self.in_context(call)
-    }
-
-    /// Like [`enter`](Self::enter), but fails with `reason` if what is queued now would go into a graph.
-    #[inline]
-    pub(in crate::driver) fn enter_uncaptured(&self, reason: &str) -> Result<Announcement> {
-        let announced = self.enter()?;
-        let mut status = CUstreamCaptureStatus::default();
-        let output = &raw mut status;
-        // SAFETY: the stream and the output are live.
-        self.in_context(|stream| unsafe { cuStreamIsCapturing(stream, output) })?;
-        match status {
-            CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE => Ok(announced),
-            _ => Err(Error::invalid_argument(reason)),
-        }
-    }
-
-    /// Like [`call`](Self::call), for a caller that has passed the guard.
-    #[inline]
-    pub(in crate::driver) fn in_context<T>(
-        &self,
-        call: impl Fn(CUstream) -> Result<T>,
-    ) -> Result<T> {
-        let raw = self.as_raw();
-        // The default streams' handles are small numbers that mean "of the current context".
-        if raw <= CU_STREAM_PER_THREAD {
-            self.context().run(move || call(raw))
-        } else {
-            self.context().try_run(move || call(raw))
+    /// Whether it is being captured, by any thread. This does not wait for the capture.
+    pub fn is_capturing(&self) -> Result<bool> {
+        thread::may_call()?;
+        match guard::try_enter(self.key()) {
+            Some(_announced) => self.ensure_live().and_then(|()| self.ask_if_captured()),
+            // Captures of blocking streams claim the default stream, which is never captured itself.
+            None => Ok(self.raw() > CU_STREAM_LEGACY),
         }
     }
 
@@ -190,9 +216,8 @@ impl Stream {
         if Capture::involves(self.key()) {
             Capture::claim(&[event.key()])?;
         }
-        let _announced = guard::enter(self.key(), event.key())?;
-        // SAFETY: both handles are live.
-        self.in_context(|stream| unsafe { cuEventRecord(event.as_raw(), stream) })
+        let _announced = self.enter_with(event.key())?;
+        self.record_unguarded(event)
     }
 
     /// Holds later work back until `event` is done. The host does not wait.
@@ -202,42 +227,63 @@ impl Stream {
         if Capture::involves(event.key()) {
             self.claim()?;
         }
-        let _announced = guard::enter(self.key(), event.key())?;
-        // SAFETY: both handles are live.
-        self.in_context(|stream| unsafe { cuStreamWaitEvent(stream, event.as_raw(), 0) })
+        let _announced = self.enter_with(event.key())?;
+        self.wait_for_unguarded(event)
     }
 }
 
-impl Parent for Stream {
-    #[inline]
-    fn enter<T>(&self, call: impl FnOnce() -> Result<T>) -> Result<T> {
-        let _announced = self.enter()?;
-        self.context().run(call)
-    }
-
-    #[inline]
-    fn __enter_alone<T>(&self, call: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.context().__enter_alone(call)
-    }
-
-    #[inline]
-    fn __locate<'a>(&'a self, call: Call<'a>) -> Call<'a> {
-        call.or_stream(self).or_context(self.context())
-    }
-
-    #[inline]
-    fn __lineage(&self, lineage: &mut Lineage) {
-        self.handle.__lineage(lineage);
-    }
-}
-
-// SAFETY: the stream is borrowed.
-unsafe impl Argument<CUstream> for &Stream {
-    #[inline]
-    fn pass(self, call: Call<'_>) -> Result<(CUstream, impl Sized)> {
-        if call.context::<Context>().is_some_and(|context| context != self.context()) {
-            return Err(call.refuse("is in another context"));
+impl Inner {
+    fn new(handle: StreamHandle, is_owned: bool) -> Self {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+        Self {
+            handle,
+            id: NEXT_ID.fetch_add(1, Relaxed),
+            is_owned,
+            is_blocking: true,
+            is_retired: false.into(),
+            is_exposed: true.into(),
+            lists: Lists::default(),
+            marks: Marks::default(),
         }
-        Ok((self.as_raw(), (self.enter()?, self.context().make_current_for_now()?)))
+    }
+}
+
+impl Drop for Inner {
+    fn drop(&mut self) {
+        self.lists.free_with(&self.handle);
+    }
+}
+
+impl Clone for Stream {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self::of(Arc::clone(&self.inner))
+    }
+}
+
+impl Drop for Stream {
+    #[inline]
+    fn drop(&mut self) {
+        if self.is_lease {
+            self.retire();
+        }
+    }
+}
+
+/// Clones are equal, and so are two values that stand for the same default stream.
+impl PartialEq for Stream {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        let is_default = self.raw() <= CU_STREAM_PER_THREAD;
+        self.inner.id == other.inner.id
+            || (is_default && self.raw() == other.raw() && self.context() == other.context())
+    }
+}
+
+impl Eq for Stream {}
+
+impl fmt::Debug for Stream {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Stream").field(&self.raw()).finish()
     }
 }

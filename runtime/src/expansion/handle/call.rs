@@ -37,8 +37,9 @@ impl Call<'_> {
         self.name
     }
 
+    #[doc(hidden)]
     #[inline]
-    pub(super) fn named(self, name: &'static str) -> Self {
+    pub fn named(self, name: &'static str) -> Self {
         Self { name, ..self }
     }
 }

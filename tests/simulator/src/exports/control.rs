@@ -79,6 +79,13 @@ extern "C" fn simulator_blocked_calls() -> usize {
 }
 
 #[unsafe(no_mangle)]
+unsafe extern "C" fn simulator_calls(part: *const c_char) -> usize {
+    // SAFETY: the caller passes a string.
+    let part = unsafe { CStr::from_ptr(part) }.to_string_lossy();
+    lock().calls.iter().filter(|(name, _)| name.contains(&*part)).map(|(_, count)| count).sum()
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn simulator_captures() -> usize {
     lock().captures.len()
 }

@@ -11,16 +11,102 @@ use crate::work::Work;
 
 #[unsafe(no_mangle)]
 extern "C" fn cuMemsetD8_v2(to: usize, value: u8, size: usize) -> Status {
-    enter("cuMemsetD8_v2", |call| set(call, to, value, size, LEGACY))
+    enter("cuMemsetD8_v2", |call| set(call, to, &[value], size, LEGACY))
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn cuMemsetD8Async(to: usize, value: u8, size: usize, stream: Handle) -> Status {
-    enter("cuMemsetD8Async", |call| set(call, to, value, size, stream))
+    enter("cuMemsetD8Async", |call| set(call, to, &[value], size, stream))
 }
 
-fn set(call: &mut Call, to: usize, value: u8, size: usize, stream: Handle) -> Result {
-    submit(call, stream, size, |call| Work::Set { to: call.span(to, size), value }).map(drop)
+#[unsafe(no_mangle)]
+extern "C" fn cuMemsetD16Async(to: usize, value: u16, count: usize, stream: Handle) -> Status {
+    enter("cuMemsetD16Async", |call| set(call, to, &value.to_ne_bytes(), count, stream))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuMemsetD32Async(to: usize, value: u32, count: usize, stream: Handle) -> Status {
+    enter("cuMemsetD32Async", |call| set(call, to, &value.to_ne_bytes(), count, stream))
+}
+
+fn set(call: &mut Call, to: usize, word: &[u8], count: usize, stream: Handle) -> Result {
+    Status::INVALID_VALUE.unless(to.is_multiple_of(word.len()))?;
+    let (size, pattern) =
+        (count * word.len(), std::array::from_fn(|index| word[index % word.len()]));
+    submit(call, stream, size, |call| Work::Set { to: call.span(to, size), pattern }).map(drop)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuMemcpyPeerAsync(
+    to: usize,
+    to_context: Handle,
+    from: usize,
+    from_context: Handle,
+    size: usize,
+    stream: Handle,
+) -> Status {
+    enter("cuMemcpyPeerAsync", |call| {
+        for (address, context) in [(to, to_context), (from, from_context)] {
+            let device = call.contexts.live.get(&context).map(|context| context.device);
+            Status::INVALID_VALUE
+                .unless(device.is_some() && call.memory.device_at(address) == Some(device))?;
+        }
+        let copy =
+            |call: &Call| Work::Copy { to: call.span(to, size), from: call.span(from, size) };
+        submit(call, stream, size, copy).map(drop)
+    })
+}
+
+/// One end of a `CUDA_MEMCPY2D`.
+#[repr(C)]
+struct Pitched {
+    _origin: [usize; 2],
+    kind: u32,
+    host: *mut u8,
+    device: usize,
+    _array: usize,
+    pitch: usize,
+}
+
+#[repr(C)]
+struct Rectangle {
+    from: Pitched,
+    to: Pitched,
+    width: usize,
+    height: usize,
+}
+
+/// It copies row by row, and not from the host to the host.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn cuMemcpy2DAsync_v2(copy: &Rectangle, stream: Handle) -> Status {
+    const HOST: u32 = 1;
+    let Rectangle { from, to, width, height } = copy;
+    enter("cuMemcpy2DAsync_v2", |call| {
+        (0..*height).try_for_each(|row| {
+            let (source, target) = (row * from.pitch, row * to.pitch);
+            // SAFETY: the caller vouches for the rows.
+            unsafe {
+                match (from.kind, to.kind) {
+                    (HOST, HOST) => Err(Status::INVALID_VALUE),
+                    (HOST, _) => {
+                        upload(call, to.device + target, from.host.add(source), *width, stream)
+                    }
+                    (_, HOST) => download_now(
+                        call,
+                        to.host.add(target),
+                        from.device + source,
+                        *width,
+                        stream,
+                    ),
+                    _ => submit(call, stream, *width, |call| Work::Copy {
+                        to: call.span(to.device + target, *width),
+                        from: call.span(from.device + source, *width),
+                    })
+                    .map(drop),
+                }
+            }
+        })
+    })
 }
 
 #[unsafe(no_mangle)]

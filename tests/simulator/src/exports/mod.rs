@@ -10,6 +10,7 @@ mod events;
 mod graphs;
 mod memory;
 mod modules;
+mod pools;
 mod streams;
 
 use std::mem::MaybeUninit;

@@ -12,22 +12,30 @@ use crate::stream::{Role, Stream};
 use crate::work::Work;
 
 const NON_BLOCKING: c_uint = 1;
+const MOST_URGENT: c_int = -5;
 
 #[unsafe(no_mangle)]
 extern "C" fn cuStreamCreate(stream: Out<Handle>, flags: c_uint) -> Status {
-    enter("cuStreamCreate", |call| stream.give(create(call, flags)?))
+    enter("cuStreamCreate", |call| stream.give(create(call, flags, 0)?))
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cuStreamCreateWithPriority(stream: Out<Handle>, flags: c_uint, _: c_int) -> Status {
-    enter("cuStreamCreateWithPriority", |call| stream.give(create(call, flags)?))
+extern "C" fn cuStreamCreateWithPriority(
+    stream: Out<Handle>,
+    flags: c_uint,
+    priority: c_int,
+) -> Status {
+    enter("cuStreamCreateWithPriority", |call| stream.give(create(call, flags, priority)?))
 }
 
-fn create(call: &mut Call, flags: c_uint) -> Result<Handle> {
+fn create(call: &mut Call, flags: c_uint, priority: c_int) -> Result<Handle> {
     Status::INVALID_VALUE.unless(flags <= NON_BLOCKING)?;
     let role = if flags == NON_BLOCKING { Role::NonBlocking } else { Role::Blocking };
     let (context, (id, handle)) = (call.current_context()?, call.create(Kind::Stream)?);
-    call.streams.insert(id, Stream::new(context, role));
+    call.streams.insert(
+        id,
+        Stream { priority: priority.clamp(MOST_URGENT, 0), ..Stream::new(context, role) },
+    );
     Ok(handle)
 }
 
@@ -37,6 +45,19 @@ extern "C" fn cuStreamGetFlags(stream: Handle, flags: Out<c_uint>) -> Status {
         let stream = call.stream(stream)?;
         flags.give(if call.streams[&stream].role == Role::NonBlocking { NON_BLOCKING } else { 0 })
     })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuStreamGetPriority(stream: Handle, priority: Out<c_int>) -> Status {
+    enter("cuStreamGetPriority", |call| {
+        let stream = call.stream(stream)?;
+        priority.give(call.streams[&stream].priority)
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuCtxGetStreamPriorityRange(least: Out<c_int>, greatest: Out<c_int>) -> Status {
+    enter("cuCtxGetStreamPriorityRange", |_| least.give(0).and(greatest.give(MOST_URGENT)))
 }
 
 /// Its work goes on.

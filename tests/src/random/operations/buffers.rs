@@ -4,15 +4,16 @@ use std::sync::{Arc, Mutex};
 
 use cuda_api::driver::{CUresult, DeviceBuffer};
 
+use super::allocations::HELD;
 use super::{Lane, Operation, operation};
 use crate::random::Driver;
 use crate::random::shadow::{Buffer, Change, Effect, check};
-use crate::random::turn::{Expectation, Outcome, Turn};
+use crate::random::turn::{Expectation, Outcome, Stop, Turn};
 use crate::random::world::Object;
 use crate::simulator::Resource;
 
 pub(super) const OPERATIONS: &[Operation] = &[
-    operation!(new_buffer, [8, 1, 1]).at_the_start(4),
+    operation!(new_buffer, [5, 1, 1]).at_the_start(2),
     operation!(run_out_of_memory, [1, 1, 1]),
     operation!(readopt_buffer, [1, 1, 1]),
     operation!(write, [8, 1, 1]),
@@ -25,7 +26,10 @@ impl Object for Buffer {
     const SLOTS: usize = 5;
 
     fn holds(&self) -> Vec<Resource> {
-        vec![Resource::DeviceMemory]
+        let memory = self.memory.try_lock().ok();
+        memory
+            .filter(|it| it.stream().is_none())
+            .map_or(HELD.into(), |_| vec![Resource::DeviceMemory])
     }
 }
 
@@ -51,7 +55,7 @@ impl Turn<'_> {
     }
 
     /// A count of elements, which is often all.
-    fn count(&mut self, len: usize) -> usize {
+    pub(super) fn count(&mut self, len: usize) -> usize {
         self.dice.usize(..=2 * len).min(len)
     }
 }
@@ -81,7 +85,13 @@ fn run_out_of_memory(turn: &mut Turn) -> Outcome {
 }
 
 fn readopt_buffer(turn: &mut Turn) -> Outcome {
-    let Buffer { memory, shadow } = turn.take()?;
+    let buffer = turn.take::<Buffer>()?;
+    // A callback cannot wait for the uses, whose order the program would then have to know.
+    if turn.actor.is_callback && buffer.is_ordered() {
+        return Err(Stop::Skipped);
+    }
+    buffer.escape();
+    let Buffer { memory, shadow } = buffer;
     let mut memory = memory.into_inner().unwrap();
     let (context, len) = (memory.context().clone(), memory.len());
     // An empty buffer has no allocation.

@@ -83,11 +83,23 @@ fn launcher(turn: &mut Turn, contexts: &[&Context]) -> Outcome<(Arc<Lane>, Arc<K
     Ok((lane, kernels))
 }
 
+/// An ordered buffer is seldom passed by its address, after which it is one no more.
+fn passing(turn: &mut Turn, buffers: &[&Buffer]) -> Passing {
+    if buffers.iter().any(|buffer| buffer.is_ordered()) && !turn.one_in(5) {
+        return Passing::Reference;
+    }
+    let passing = turn.choose([Passing::Reference, Passing::Address]);
+    if matches!(passing, Passing::Address) {
+        buffers.iter().for_each(|buffer| buffer.escape());
+    }
+    passing
+}
+
 fn fill(turn: &mut Turn) -> Outcome {
     let buffer = turn.get::<Buffer>()?;
     let mut memory = buffer.lock()?;
     let (lane, kernels) = launcher(turn, &[memory.context()])?;
-    let (value, passing) = (turn.dice.u32(..), turn.choose([Passing::Reference, Passing::Address]));
+    let (value, passing) = (turn.dice.u32(..), passing(turn, &[&buffer]));
     let effect = Effect::new(Change::Fill(value), &[&buffer], 0, memory.len()).by(&kernels);
     turn.submit_capturable(&lane, effect, || {
         kernels.fill(&lane.stream, &mut memory, value, passing)
@@ -98,7 +110,7 @@ fn accumulate(turn: &mut Turn) -> Outcome {
     let (to, from) = (turn.get::<Buffer>()?, turn.get::<Buffer>()?);
     let (mut target, source) = (to.lock()?, from.lock()?);
     let (lane, kernels) = launcher(turn, &[target.context(), source.context()])?;
-    let passing = turn.choose([Passing::Reference, Passing::Address]);
+    let passing = passing(turn, &[&to, &from]);
     let count = target.len().min(source.len());
     let effect = Effect::new(Change::Accumulate, &[&to, &from], 0, count).by(&kernels);
     turn.submit_capturable(&lane, effect, || {

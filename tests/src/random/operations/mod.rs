@@ -1,5 +1,6 @@
 //! All that a program can do. Each file has a table of operations, and their functions.
 
+mod allocations;
 mod buffers;
 mod callbacks;
 mod code;
@@ -9,6 +10,7 @@ mod graphs;
 mod lifetimes;
 mod streams;
 mod transfers;
+mod views;
 
 pub(super) use self::streams::{Identity, Lane};
 use super::turn::{Outcome, Turn};
@@ -76,6 +78,8 @@ pub(super) fn all() -> impl Iterator<Item = &'static Operation> {
         streams::OPERATIONS,
         events::OPERATIONS,
         buffers::OPERATIONS,
+        allocations::OPERATIONS,
+        views::OPERATIONS,
         transfers::OPERATIONS,
         code::OPERATIONS,
         graphs::OPERATIONS,

@@ -2,17 +2,18 @@
 
 use std::sync::Arc;
 
-use cuda_api::driver::{CU_STREAM_PER_THREAD, CUstream_flags, Context, Stream};
+use cuda_api::driver::{Context, Stream};
 
 use super::{Operation, operation, unique};
 use crate::random::is_sanitized;
-use crate::random::turn::{Outcome, Stop, Turn};
+use crate::random::turn::{Expectation, Outcome, Stop, Turn};
 use crate::random::world::Object;
 use crate::simulator::Resource;
 
 pub(super) const OPERATIONS: &[Operation] = &[
     operation!(new_stream, [4, 2, 1]).at_the_start(3),
     operation!(borrow_stream, [2, 2, 1]),
+    operation!(outlive_a_borrowed_stream, [1, 1, 1]),
     operation!(readopt_stream, [1, 1, 1]),
     operation!(synchronize_stream, [5, 1, 1]),
     operation!(query_stream, [4, 1, 1]),
@@ -105,11 +106,12 @@ fn new_stream(turn: &mut Turn) -> Outcome {
         Blocking => Stream::new(&context)?,
         NonBlocking => {
             let priority = turn.dice.i32(-1..=0);
-            Stream::with_flags(&context, CUstream_flags::CU_STREAM_NON_BLOCKING, priority)?
+            let stream = context.stream_with_priority(priority)?;
+            assert_eq!(stream.priority()?, priority);
+            stream
         }
         Legacy => Stream::legacy(&context),
-        // SAFETY: every context has it for life.
-        PerThread => unsafe { Stream::borrow_raw(&context, CU_STREAM_PER_THREAD) },
+        PerThread => context.per_thread_stream(),
     };
     turn.put(Lane::new(stream, kind))
 }
@@ -120,6 +122,21 @@ fn borrow_stream(turn: &mut Turn) -> Outcome {
     // SAFETY: the alias holds its owner.
     let stream = unsafe { Stream::borrow_raw(context, owner.stream.as_raw()) };
     turn.put(Lane { stream, identity: owner.identity, owner: Some(owner) })
+}
+
+fn outlive_a_borrowed_stream(turn: &mut Turn) -> Outcome {
+    let owner = turn.lane()?;
+    if matches!(owner.identity.kind, Kind::Legacy | Kind::PerThread) {
+        return Err(Stop::Skipped);
+    }
+    // SAFETY: the owner outlives the result, though not its clone.
+    let clone =
+        unsafe { Stream::borrow_raw(owner.stream.context(), owner.stream.as_raw()) }.clone();
+    drop(owner);
+    match clone.synchronize().must_be_refused() {
+        Err(Stop::Refused) => Ok(()),
+        other => other,
+    }
 }
 
 fn readopt_stream(turn: &mut Turn) -> Outcome {
@@ -138,5 +155,8 @@ fn synchronize_stream(turn: &mut Turn) -> Outcome {
 }
 
 fn query_stream(turn: &mut Turn) -> Outcome {
-    Ok(turn.lane()?.stream.is_done().map(drop)?)
+    let lane = turn.lane()?;
+    let is_capturing = lane.stream.is_capturing()?;
+    assert!(is_capturing || turn.actor.is_tainted || turn.recording_of(&lane).is_none());
+    Ok(lane.stream.is_done().map(drop)?)
 }

@@ -4,12 +4,14 @@ use cuda_api::driver::{Pending, PinnedBuffer};
 
 use super::{Operation, operation};
 use crate::random::shadow::{Buffer, Change, Effect, check};
-use crate::random::turn::{Expectation, Outcome, Turn};
+use crate::random::turn::{Expectation, Outcome, Stop, Turn};
 use crate::random::world::Object;
 use crate::simulator::Resource;
 
 pub(super) const OPERATIONS: &[Operation] = &[
     operation!(new_pinned, [5, 1, 1]).at_the_start(2),
+    operation!(alloc_pinned, [5, 1, 1]).at_the_start(1),
+    operation!(split_pinned, [1, 1, 1]),
     operation!(readopt_pinned, [1, 1, 1]),
     operation!(upload, [6, 2, 1]),
     operation!(download, [8, 2, 1]),
@@ -57,13 +59,34 @@ fn new_pinned(turn: &mut Turn) -> Outcome {
     turn.put(pinned)
 }
 
+fn alloc_pinned(turn: &mut Turn) -> Outcome {
+    let (context, len) = (turn.context()?, turn.length());
+    let values = turn.words(len);
+    // Pinning in a capture ends it, unless the context happens to have a spare.
+    turn.actor.taint();
+    let pinned = context.alloc_pinned_from(&values)?;
+    assert!(*pinned == values);
+    turn.put(pinned)
+}
+
+fn split_pinned(turn: &mut Turn) -> Outcome {
+    let mut head = turn.take::<Pinned>()?;
+    let (values, at) = (head.to_vec(), head.len().min(3));
+    let tail = head.split_off(at);
+    assert!((&*head, &*tail) == values.split_at(at));
+    turn.put(head).and(turn.put(tail))
+}
+
 fn readopt_pinned(turn: &mut Turn) -> Outcome {
     let mut pinned = turn.take::<Pinned>()?;
     let (context, len) = (pinned.context().clone(), pinned.len());
     // An empty buffer has no allocation.
     if len > 0 {
+        // A part is copied, which allocates.
+        turn.actor.taint();
+        let raw = Some(pinned.into_raw()).filter(|raw| !raw.is_null()).ok_or(Stop::Skipped)?;
         // SAFETY: the allocation was just given up.
-        pinned = unsafe { Pinned::from_raw(&context, pinned.into_raw(), len) };
+        pinned = unsafe { Pinned::from_raw(&context, raw, len) };
     }
     turn.put(pinned)
 }

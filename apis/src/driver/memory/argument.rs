@@ -1,0 +1,102 @@
+//! Buffers and views as arguments of derived methods.
+
+use std::ffi::c_void;
+use std::fmt::Display;
+
+use bytemuck::Pod;
+
+use super::{Access, DeviceBuffer, DeviceView, DeviceViewMut, Region, SharedView};
+use crate::Result;
+use crate::driver::ownership::Announcement;
+use crate::driver::{CUdeviceptr, Context, Stream};
+use crate::handle::{Argument, Call};
+
+/// A C type, through a pointer to which a derived method can pass a buffer of `T`s.
+#[diagnostic::on_unimplemented(
+    message = "the C function takes a pointer to `{Self}`, and this buffer holds `{T}`",
+    label = "has other elements"
+)]
+pub trait Pointee<T> {}
+
+/// Tells the compiler that no buffer is a [`Pointee`] itself.
+pub trait CType {}
+
+impl<T> Pointee<T> for c_void {}
+impl CType for c_void {}
+
+macro_rules! numbers {
+    ($($number:ty),*) => {$(
+        impl Pointee<$number> for $number {}
+        impl CType for $number {}
+    )*};
+}
+
+numbers!(u8, i8, u16, i16, u32, i32, u64, i64, usize, f32, f64);
+
+/// A use of memory by a call in progress.
+struct Usage<'r, 's> {
+    region: Region<'r>,
+    stream: &'s Stream,
+    access: Access,
+    _announced: Announcement,
+}
+
+impl<'r, 's> Usage<'r, 's> {
+    #[inline]
+    fn begin(region: Region<'r>, access: Access, call: Call<'s>) -> Result<Option<Self>> {
+        if call.context::<Context>().is_some_and(|context| context != region.allocation.context()) {
+            return Err(call.refuse("is in another context"));
+        }
+        let Some(stream) = call.stream::<Stream>() else {
+            region.allocation.escape();
+            return Ok(None);
+        };
+        let _announced = stream.enter()?;
+        region.allocation.begin(stream, access)?;
+        Ok(Some(Self { region, stream, access, _announced }))
+    }
+}
+
+impl Drop for Usage<'_, '_> {
+    #[inline]
+    fn drop(&mut self) {
+        self.region.allocation.end(self.stream, self.access);
+    }
+}
+
+macro_rules! arguments {
+    ($access:ident as $pointer:ty: $($ty:ty),*) => {$(
+        arguments!(@one $access $ty, [] CUdeviceptr);
+        arguments!(@one $access $ty, [U: CType + Pointee<T>] $pointer);
+    )*};
+    (@one $access:ident $ty:ty, [$($generics:tt)*] $c:ty) => {
+        // SAFETY: the memory is borrowed for the call, and its release follows the call's work.
+        unsafe impl<T: Pod, $($generics)*> Argument<$c> for $ty {
+            #[inline]
+            fn pass(self, call: Call<'_>) -> Result<($c, impl Sized)> {
+                let region = arguments!(@region $access self);
+                Ok((region.address as $c, Usage::begin(region, Access::$access, call)?))
+            }
+        }
+    };
+    (@region Read $this:ident) => { DeviceView::<T>::from($this).region };
+    (@region Write $this:ident) => { DeviceViewMut::<T>::from($this).view.region };
+}
+
+arguments!(Read as *const U: &DeviceBuffer<T>, DeviceView<'_, T>, &DeviceViewMut<'_, T>, &SharedView<T>);
+arguments!(Write as *mut U: &mut DeviceBuffer<T>, DeviceViewMut<'_, T>, &mut DeviceViewMut<'_, T>);
+
+impl DeviceBuffer<u8> {
+    /// The memory for a derived method's `workspace[size]`.
+    #[doc(hidden)]
+    #[inline]
+    pub fn __workspace(call: Call<'_>, size: impl TryInto<usize> + Copy + Display) -> Result<Self> {
+        let call = call.named("workspace");
+        let stream = call
+            .stream::<Stream>()
+            .ok_or_else(|| call.refuse("needs a stream to be allocated on"))?;
+        stream.alloc(
+            size.try_into().map_err(|_| call.refuse(format_args!("cannot have {size} bytes")))?,
+        )
+    }
+}

@@ -1,0 +1,142 @@
+//! The free blocks that a stream keeps at hand, so that a temporary costs no call.
+//!
+//! All uses of a listed block come before whatever is queued on its stream next.
+
+use std::mem;
+use std::sync::{Arc, Mutex};
+
+use super::disposal::free_after_waiting;
+use crate::driver::ownership::{Kind, lock};
+use crate::driver::work::StreamHandle;
+use crate::driver::{CUdeviceptr, Context, Stream, cuMemFreeAsync};
+use crate::handle::Handle;
+
+/// Larger blocks go back to the pool. Beside the work on them, that call costs nothing.
+const LARGEST: usize = 16 << 20;
+/// The most bytes that one stream keeps.
+const CAPACITY: usize = 64 << 20;
+/// The smallest block, and the smallest step between two sizes.
+const GRAIN: usize = 256;
+/// The sizes in each doubling.
+const STEPS: usize = 8;
+
+#[derive(Clone, Copy)]
+pub(in crate::driver) struct Block {
+    pub(in crate::driver) address: CUdeviceptr,
+    pub(in crate::driver) size: usize,
+}
+
+/// The number of the list that serves `size` bytes, and the size of its blocks.
+#[inline]
+pub(super) fn class(size: usize) -> Option<(usize, usize)> {
+    if !(1..=LARGEST).contains(&size) {
+        return None;
+    }
+    let doublings = ((size - 1) / GRAIN / STEPS).checked_ilog2().unwrap_or(0);
+    let steps = (((size - 1) / GRAIN) >> doublings) + 1;
+    Some((doublings as usize * STEPS + steps - 1, (steps * GRAIN) << doublings))
+}
+
+/// The lock is never held across a call, so a callback can take it.
+#[derive(Default)]
+pub(in crate::driver) struct Lists(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    classes: Vec<Vec<Block>>,
+    size: usize,
+    /// Only a stream that the heap knows keeps blocks, and only until it is retired.
+    is_open: bool,
+    is_closed: bool,
+    has_overflowed: bool,
+}
+
+impl State {
+    fn drain(&mut self) -> Vec<Block> {
+        (self.size, self.has_overflowed) = (0, false);
+        self.classes.iter_mut().flat_map(|blocks| blocks.drain(..)).collect()
+    }
+}
+
+impl Lists {
+    /// Lets it keep blocks, and says whether that is new.
+    pub(super) fn open(&self) -> bool {
+        !mem::replace(&mut lock(&self.0).is_open, true)
+    }
+
+    pub(super) fn size(&self) -> usize {
+        lock(&self.0).size
+    }
+
+    #[inline]
+    pub(super) fn take(&self, class: usize) -> Option<Block> {
+        let mut state = lock(&self.0);
+        let block = state.classes.get_mut(class)?.pop()?;
+        state.size -= block.size;
+        Some(block)
+    }
+
+    /// Keeps `block` if there is room.
+    #[inline]
+    pub(in crate::driver) fn keep(&self, block: Block) -> bool {
+        let Some((class, _)) = class(block.size) else { return false };
+        let mut state = lock(&self.0);
+        let has_room = state.size + block.size <= CAPACITY;
+        state.has_overflowed |= !has_room;
+        if !has_room || !state.is_open || state.is_closed {
+            return false;
+        }
+        if state.classes.len() <= class {
+            state.classes.resize_with(class + 1, Vec::new);
+        }
+        state.classes[class].push(block);
+        state.size += block.size;
+        true
+    }
+
+    /// Whether a block was turned away. If one is then missed, the lists hold the wrong sizes.
+    pub(super) fn has_overflowed(&self) -> bool {
+        lock(&self.0).has_overflowed
+    }
+
+    /// Gives all blocks back to the pool, for a caller that has entered `stream` outside a capture.
+    pub(super) fn empty(&self, stream: &Stream) {
+        let (blocks, account) = (lock(&self.0).drain(), &stream.context().releases().heap.account);
+        for block in blocks {
+            // SAFETY: the block is ours, and its uses come before.
+            match stream.in_context(|stream| unsafe { cuMemFreeAsync(block.address, stream) }) {
+                Ok(()) => account.credit(block.size),
+                Err(_) => free_after_waiting(stream.context(), block, account),
+            }
+        }
+    }
+
+    /// Gives all blocks back without the help of their stream, which is retired.
+    pub(in crate::driver) fn close(&self, context: &Context) {
+        let mut state = lock(&self.0);
+        state.is_closed = true;
+        let blocks = state.drain();
+        drop(state);
+        let account = &context.releases().heap.account;
+        blocks.into_iter().for_each(|block| free_after_waiting(context, block, account));
+    }
+
+    /// Gives all blocks back before their stream is destroyed.
+    pub(in crate::driver) fn free_with(&mut self, stream: &StreamHandle) {
+        let mut blocks = lock(&self.0).drain();
+        if blocks.is_empty() {
+            return;
+        }
+        let (context, stream) = (stream.parent(), stream.clone());
+        let account = Arc::clone(&context.releases().heap.account);
+        context.release(Kind::ORDERED, move || {
+            while let Some(block) = blocks.last() {
+                // SAFETY: the block is ours, its uses come before, and the closure keeps the stream.
+                unsafe { cuMemFreeAsync(block.address, stream.as_raw()) }?;
+                account.credit(block.size);
+                blocks.pop();
+            }
+            Ok(())
+        });
+    }
+}

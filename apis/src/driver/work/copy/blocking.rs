@@ -1,0 +1,44 @@
+//! The copies that a buffer makes by itself, and that have finished when they return.
+
+use crate::Result;
+use crate::driver::memory::Region;
+use crate::driver::ownership::doubles;
+use crate::driver::{CU_STREAM_LEGACY, cuMemcpyDtoH_v2, cuMemcpyHtoD_v2, cuStreamSynchronize};
+
+impl Region<'_> {
+    /// `bytes` must be as many as the region's.
+    #[inline]
+    pub(in crate::driver) fn read(self, bytes: &mut [u8]) -> Result<()> {
+        if let Some(stream) = self.allocation.stream_for_host()? {
+            return stream.copy_to_host(self, bytes);
+        }
+        // SAFETY: both have that size, and the copy has finished when it returns.
+        self.allocation.context().run_on_default_stream(|| unsafe {
+            cuMemcpyDtoH_v2(bytes.as_mut_ptr().cast(), self.address, bytes.len())
+        })
+    }
+
+    /// `bytes` must be as many as the region's.
+    #[inline]
+    pub(in crate::driver) fn write(self, bytes: &[u8]) -> Result<()> {
+        if let Some(stream) = self.allocation.stream_for_host()? {
+            let _announced = stream.enter()?;
+            return stream
+                .copy_from_host(bytes, self)
+                .and_then(|()| stream.synchronize_unguarded());
+        }
+        self.allocation.context().run_on_default_stream(|| {
+            // SAFETY: both have that size, and the driver is done with `bytes` when it returns.
+            unsafe { cuMemcpyHtoD_v2(self.address, bytes.as_ptr().cast(), bytes.len()) }?;
+            doubles::unseen(finish_default_stream)
+        })
+    }
+}
+
+/// A fill, or a copy from pageable memory, may still be under way when its call returns, and not
+/// every stream or library would wait for it.
+#[inline]
+pub(in crate::driver) fn finish_default_stream() -> Result<()> {
+    // SAFETY: the handle stands for the current context's default stream.
+    unsafe { cuStreamSynchronize(CU_STREAM_LEGACY) }
+}

@@ -1,0 +1,118 @@
+//! Copies of rectangles.
+
+use super::ends::End;
+use super::{BORROWS, Source, Target};
+use crate::driver::memory::Access;
+use crate::driver::{CUDA_MEMCPY2D, CUmemorytype, Stream, cuMemcpy2DAsync_v2};
+use crate::{Error, Result};
+
+/// The shape of a [pitched copy](Stream::copy_rows), in elements.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Rows {
+    /// How many rows are copied.
+    pub count: usize,
+    /// How much of each is copied.
+    pub len: usize,
+    /// The distance from the start of one row to the next, in the source.
+    pub from_pitch: usize,
+    /// That distance in the target.
+    pub to_pitch: usize,
+}
+
+impl Rows {
+    /// Refuses an end of `available` elements whose rows overlap or do not fit.
+    fn check(self, end: &str, pitch: usize, available: usize) -> Result<()> {
+        let Self { count, len, .. } = self;
+        let needed = (count - 1).checked_mul(pitch).and_then(|start| start.checked_add(len));
+        if pitch < len {
+            return Err(Error::invalid_argument(format_args!(
+                "rows of {len} elements overlap at the {end}'s pitch of {pitch}"
+            )));
+        }
+        if needed.is_none_or(|needed| needed > available) {
+            return Err(Error::invalid_argument(format_args!(
+                "{count} rows of {len} elements at a pitch of {pitch} do not fit the {end}'s {available}"
+            )));
+        }
+        Ok(())
+    }
+
+    /// The same shape in bytes. With one row the pitches mean nothing, and could be too large.
+    fn in_bytes(self, element: usize) -> Self {
+        let pitch = |pitch: usize| element * if self.count == 1 { self.len } else { pitch };
+        Self {
+            len: element * self.len,
+            from_pitch: pitch(self.from_pitch),
+            to_pitch: pitch(self.to_pitch),
+            ..self
+        }
+    }
+}
+
+impl Stream {
+    /// Copies a rectangle, which starts at the first element of `from` and of `to`. What lies between
+    /// the rows of `to` stays as it is. With host memory, the copy has finished when this returns.
+    ///
+    /// # Errors
+    /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) if the rows overlap or do not fit, or if
+    /// a buffer is in another context. Nothing is queued then.
+    pub fn copy_rows<S: Source>(
+        &self,
+        from: S,
+        mut to: impl Target<Element = S::Element>,
+        rows: Rows,
+    ) -> Result<()> {
+        if rows.count == 0 || rows.len == 0 || size_of::<S::Element>() == 0 {
+            return Ok(());
+        }
+        rows.check("source", rows.from_pitch, from.count())?;
+        rows.check("target", rows.to_pitch, to.count())?;
+        self.copy_rows_of_bytes(
+            from.bytes(),
+            to.bytes_mut(),
+            rows.in_bytes(size_of::<S::Element>()),
+        )
+    }
+
+    fn copy_rows_of_bytes(
+        &self,
+        from: End<'_, &[u8]>,
+        to: End<'_, &mut [u8]>,
+        rows: Rows,
+    ) -> Result<()> {
+        let (host, device) = (CUmemorytype::CU_MEMORYTYPE_HOST, CUmemorytype::CU_MEMORYTYPE_DEVICE);
+        let mut copy = CUDA_MEMCPY2D {
+            srcPitch: rows.from_pitch,
+            dstPitch: rows.to_pitch,
+            WidthInBytes: rows.len,
+            Height: rows.count,
+            ..CUDA_MEMCPY2D::default()
+        };
+        let mut uses = Vec::new();
+        match from {
+            End::Host(bytes) => (copy.srcMemoryType, copy.srcHost) = (host, bytes.as_ptr().cast()),
+            End::Device(region) => {
+                (copy.srcMemoryType, copy.srcDevice) = (device, region.address);
+                uses.push((region, Access::Read));
+            }
+        }
+        match to {
+            End::Host(bytes) => {
+                (copy.dstMemoryType, copy.dstHost) = (host, bytes.as_mut_ptr().cast())
+            }
+            End::Device(region) => {
+                (copy.dstMemoryType, copy.dstDevice) = (device, region.address);
+                uses.push((region, Access::Write));
+            }
+        }
+        uses.iter().try_for_each(|(region, _)| region.ensure_within(self.context()))?;
+        // SAFETY: the rows fit both ends. Device memory is released after this work, and with host
+        // memory the stream is waited for.
+        let queue =
+            || self.in_context(|stream| unsafe { cuMemcpy2DAsync_v2(&raw const copy, stream) });
+        match uses.len() {
+            2 => self.using(self.enter()?, &uses, queue),
+            _ => self.using(self.enter_uncaptured(BORROWS)?, &uses, || self.finish(queue())),
+        }
+    }
+}
