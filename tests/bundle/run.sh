@@ -3,7 +3,7 @@
 #   run.sh            every test and example, each in a process of its own
 #   run.sh python     the Python extension, with PyTorch and CuPy from $PYTHON or python3
 #   run.sh random     random programs, for more than a minute
-#   run.sh speed      the benchmark beside C and cudarc
+#   run.sh speed      the benchmark beside C and cudarc, or only the groups that are named after it
 #   run.sh sanitize   the examples and some random programs under compute-sanitizer
 set -u
 cd "$(dirname "$0")" || exit 1
@@ -65,7 +65,7 @@ tests)
     ;;
 python) check "the Python extension" "${PYTHON:-python3}" -B -u python/gpu.py ;;
 random) check "random programs" bin/gpu --ignored --exact --nocapture --quiet random::long ;;
-speed) check speed env CUDA_API_PATH="$bundle/lib" bin/gpu_speed --bench ;;
+speed) check speed env CUDA_API_PATH="$bundle/lib" bin/gpu_speed --bench "${@:2}" ;;
 sanitize)
     sanitizer=(compute-sanitizer --leak-check full --error-exitcode 1)
     examples "${sanitizer[@]}"

@@ -35,6 +35,7 @@ pages! {
     import "docs/import.md"
     #[cfg(feature = "math")]
     libraries "docs/libraries.md"
+    memory "docs/memory.md"
     own_library "docs/own-library.md"
     owning_types "docs/owning-types.md"
     performance "docs/performance.md"

@@ -88,10 +88,10 @@ impl Machine {
             contexts.iter().for_each(|context| context.synchronize().unwrap());
         }
         if !excused.is_empty() {
-            // A context that stays alive keeps its pool, and the stream that frees for it.
+            // A context that stays alive keeps its pools, and the stream that frees for them.
             for context in contexts() {
                 context.memory_pool().unwrap().trim().unwrap();
-                excused.extend([Resource::Pool, Resource::Stream]);
+                excused.extend([Resource::Pool, Resource::Pool, Resource::Stream]);
             }
             // A stream that stays alive keeps the event from before its last capture.
             let streams = excused.iter().filter(|it| **it == Resource::Stream).count();

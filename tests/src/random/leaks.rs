@@ -37,6 +37,11 @@ pub(super) fn check(context: &Context, world: &World, before: usize) {
     );
     let mut left = world.addresses();
     left.retain(|address| is_allocated(context, *address));
+    if !left.is_empty() {
+        // A cached block may have got the address of one that was freed.
+        context.memory_pool().unwrap().trim().unwrap();
+        left.retain(|address| is_allocated(context, *address));
+    }
     let mut excused = world.excused();
     excused.retain(|resource| matches!(resource, Resource::DeviceMemory | Resource::PinnedMemory));
     assert!(left.len() <= excused.len(), "leak: {left:#x?} is left, with excuses for {excused:?}");

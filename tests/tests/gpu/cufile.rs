@@ -7,6 +7,7 @@ use cuda_api::cufile::{
     Batch, CUfileError, Driver, File, Registered, Request, cuFileStreamDeregister,
 };
 use cuda_api::driver::{CUstream, Context, DeviceBuffer, Graph, Stream};
+use cuda_api_tests::Kernels;
 use tempfile::NamedTempFile;
 
 use crate::context;
@@ -47,6 +48,24 @@ fn a_file_goes_into_device_memory_and_back() {
     assert!(
         properties.max_batch_len > 0 && properties.max_direct_io_size >= 4096 && bar >= 1 << 20
     );
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_streams_buffer_and_its_views_go_from_and_to_a_file_in_order() {
+    let (context, driver, file, temporary, bytes) = sample();
+    let (stream, kernels) = (context.stream().unwrap(), Kernels::load(&context).unwrap());
+    kernels.spin(&stream, Duration::from_millis(20), 1).unwrap();
+    let mut buffer = stream.alloc_zeroed::<u8>(8192).unwrap();
+    assert_eq!(file.read_at(&mut buffer.slice_mut(4096..), .., 0).unwrap(), 4096);
+    assert_eq!(buffer.to_vec().unwrap(), [&[0; 4096], &bytes[..4096]].concat());
+
+    kernels.spin(&stream, Duration::from_millis(20), 1).unwrap();
+    stream.fill(&mut buffer, 9).unwrap();
+    let weights = Registered::new(&driver, buffer).unwrap().into_inner().into_shared();
+    let request = Request::write(&file, weights.slice_shared(1..4), .., 0).unwrap();
+    assert_eq!(request.queue(&stream).unwrap().wait().unwrap().result.unwrap(), 3);
+    assert_eq!(fs::read(&temporary).unwrap()[..4], [9, 9, 9, 3]);
 }
 
 #[test]

@@ -1,8 +1,10 @@
 use std::fs;
+use std::time::Duration;
 
 use cuda_api::cufile::{Driver, File};
 use cuda_api::driver::{DeviceBuffer, LaunchConfig, Stream};
 use cuda_api_dlpack::Tensor;
+use cuda_api_tests::Kernels;
 use tempfile::NamedTempFile;
 
 use crate::{compile, context, load};
@@ -29,4 +31,16 @@ fn an_imported_tensor_goes_from_a_file_through_a_kernel_and_back() {
     stream.synchronize().unwrap();
     file.write_at(&target, .., 0).unwrap();
     assert_eq!(fs::read(&temporary).unwrap(), [10, 20, 30, 40, 50, 60]);
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_streams_buffer_is_ready_when_it_becomes_a_tensor() {
+    let context = context();
+    let (stream, kernels) = (context.stream().unwrap(), Kernels::load(&context).unwrap());
+    kernels.spin(&stream, Duration::from_millis(50), 1).unwrap();
+    let buffer = stream.alloc_zeroed::<u8>(6).unwrap();
+    let tensor = Tensor::strided(buffer, &[2, 3], &[3, 1], 0).unwrap();
+    assert!(stream.is_done().unwrap());
+    assert_eq!(tensor.shape(), [2, 3]);
 }

@@ -15,6 +15,7 @@ macro_rules! scenarios {
 mod queued;
 mod random;
 mod scenarios;
+mod stalls;
 
 use cuda_api::driver::Context;
 use cuda_api_tests::{Case, simulator};
@@ -26,6 +27,7 @@ fn simulate(scenario: fn(&Context)) {
         Case::new().simulated().run(|_| {
             println!("the simulator's seed is {seed}");
             simulator::reset(seed);
+            simulator::punish_races();
             scenario(&simulator::context(0));
             simulator::finish(&[]);
         });

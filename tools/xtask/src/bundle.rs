@@ -13,7 +13,8 @@ const LIMIT: u64 = 55_000_000;
 /// Small libraries that a GPU machine may lack, or have in another version.
 const LIBRARIES: [(&str, &str); 3] = [("cufile", "13.5"), ("cudart", "11.8"), ("cudart", "12.9")];
 
-const C_LIBRARIES: [&str; 2] = ["tests/src/fakes/proc_modules.c", "tests/benches/baseline.c"];
+const C_LIBRARIES: [&str; 2] =
+    ["tests/src/fakes/proc_modules.c", "tests/benches/gpu_speed/baseline.c"];
 
 pub(crate) fn write() -> Result<()> {
     let bundle = root().join("target/gpu-bundle");

@@ -4,7 +4,9 @@
 
 mod borrowed;
 mod callbacks;
+mod copies;
 mod drops;
+mod memory;
 mod order;
 mod races;
 

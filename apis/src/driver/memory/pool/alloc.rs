@@ -2,7 +2,7 @@
 
 use bytemuck::Pod;
 
-use super::heap::is_out_of_memory;
+use super::heap::{is_out_of_memory, tier};
 use super::lists::class;
 use super::{Block, MemoryPool};
 use crate::driver::memory::buffer::byte_size;
@@ -76,7 +76,7 @@ impl Stream {
             return Ok(unsafe { Allocation::on(self, Block { address: 0, size }, None) });
         }
         context.releases().catch_up(Wait::Nothing);
-        let raw = pool.map_or_else(|| heap.pool(context), |pool| Ok(pool.as_raw()))?;
+        let raw = pool.map_or_else(|| heap.pool(context, tier(size)), |pool| Ok(pool.as_raw()))?;
         let account = MemoryPool::account_of(pool, context);
         let attempt = || {
             let _announced = self.enter_for_allocation()?;

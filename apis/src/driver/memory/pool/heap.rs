@@ -16,13 +16,20 @@ use crate::driver::{Context, Stream};
 /// Its handles are raw, since a `Context` in here would keep itself alive. Each is made at its first use.
 #[derive(Default)]
 pub(in crate::driver) struct Heap {
-    pool: AtomicPtr<CUmemPoolHandle_st>,
+    /// One for each [tier](tier).
+    pools: [AtomicPtr<CUmemPoolHandle_st>; 3],
     pub(super) account: Arc<Account>,
     /// It follows the uses of dropped blocks, so that none of the program's streams has to.
     freeing: AtomicPtr<CUstream_st>,
     /// The streams that may have blocks in their lists.
     streams: Mutex<Vec<Weak<StreamInner>>>,
     pub(in crate::driver::memory) pinned: Spares,
+}
+
+/// Which of the pools serves `size` bytes. In one pool, small blocks would cut up the gaps that large
+/// ones leave, and it would hold about a quarter more.
+pub(super) fn tier(size: usize) -> usize {
+    usize::from(size <= 16 << 20) + usize::from(size <= 1 << 20)
 }
 
 /// The handle in `slot`, which takes a new one's unless another thread is quicker. `keep` gives up
@@ -42,9 +49,14 @@ fn get_or_make<T, H>(
 }
 
 impl Heap {
-    pub(super) fn pool(&self, context: &Context) -> Result<CUmemoryPool> {
+    pub(super) fn pool(&self, context: &Context, tier: usize) -> Result<CUmemoryPool> {
         let make = || MemoryPool::new(context).map(|pool| (pool.as_raw(), pool));
-        get_or_make(&self.pool, make, |pool| _ = pool.handle.give_up())
+        get_or_make(&self.pools[tier], make, |pool| _ = pool.handle.give_up())
+    }
+
+    /// The pools that have been made.
+    pub(super) fn pools(&self) -> impl Iterator<Item = CUmemoryPool> {
+        self.pools.iter().map(|pool| pool.load(Acquire)).filter(|pool| !pool.is_null())
     }
 
     pub(super) fn stream_for_freeing(&self, context: &Context) -> Result<CUstream> {
@@ -93,7 +105,7 @@ impl Heap {
     }
 
     pub(in crate::driver) fn is_unused(&self) -> bool {
-        self.pool.load(Acquire).is_null()
+        self.pools().next().is_none()
             && self.freeing.load(Acquire).is_null()
             && self.pinned.is_empty()
     }
@@ -101,12 +113,12 @@ impl Heap {
     /// # Safety
     /// Its context must be current, and it must not be used again.
     pub(in crate::driver) unsafe fn destroy(&self) -> Result<()> {
-        let (pool, freeing) = (self.pool.load(Acquire), self.freeing.load(Acquire));
+        let freeing = self.freeing.load(Acquire);
         // SAFETY: the handles are ours, and the driver finishes the frees that are queued.
         unsafe {
             self.pinned.destroy();
             let freeing = if freeing.is_null() { Ok(()) } else { cuStreamDestroy_v2(freeing) };
-            freeing.and(if pool.is_null() { Ok(()) } else { cuMemPoolDestroy(pool) })
+            self.pools().map(|pool| cuMemPoolDestroy(pool)).fold(freeing, Result::and)
         }
     }
 }

@@ -49,17 +49,18 @@ pub struct PoolStatistics {
     pub cached: usize,
     /// All that it has taken from the device.
     pub reserved: usize,
-    /// The most that it has had reserved.
+    /// No less than the most that it has had reserved at once.
     pub peak_reserved: usize,
 }
 
 impl Context {
     /// The pool that [`Stream::alloc`] uses. It is this crate's own, and not the device's default
-    /// pool, whose settings other libraries rely on.
+    /// pool, whose settings other libraries rely on. To the driver it is three pools, for
+    /// blocks of different sizes, and `as_raw` gives the one for those over 16 MiB.
     pub fn memory_pool(&self) -> Result<MemoryPool> {
         let heap = &self.releases().heap;
         // SAFETY: the heap keeps the pool for as long as there is a `Context`.
-        let mut pool = unsafe { MemoryPool::borrow_raw(self, heap.pool(self)?) };
+        let mut pool = unsafe { MemoryPool::borrow_raw(self, heap.pool(self, 0)?) };
         pool.account = Arc::clone(&heap.account);
         Ok(pool)
     }
@@ -121,11 +122,14 @@ impl MemoryPool {
     pub fn statistics(&self) -> Result<PoolStatistics> {
         let streams = self.is_the_contexts().then(|| self.context().releases().heap.streams());
         let cached: usize = streams.iter().flatten().map(|stream| stream.inner.lists.size()).sum();
+        let sum = |attribute| {
+            self.parts().iter().map(|part| Ok(part.get(attribute)? as usize)).sum::<Result<usize>>()
+        };
         Ok(PoolStatistics {
             in_use: self.account.drawn().saturating_sub(cached),
             cached,
-            reserved: self.get(Self::RESERVED)? as usize,
-            peak_reserved: self.get(Self::PEAK_RESERVED)? as usize,
+            reserved: sum(Self::RESERVED)?,
+            peak_reserved: sum(Self::PEAK_RESERVED)?,
         })
     }
 
@@ -147,7 +151,17 @@ impl MemoryPool {
             self.context().releases().heap.empty_caches(self.context());
         }
         self.context().synchronize()?;
-        self.trim_to(0)
+        self.parts().iter().try_for_each(|part| part.trim_to(0))
+    }
+
+    /// The driver's pools that make it up.
+    fn parts(&self) -> Vec<Self> {
+        if !self.is_the_contexts() {
+            return vec![self.clone()];
+        }
+        // SAFETY: the heap keeps them for as long as there is a `Context`.
+        let borrow = |raw| unsafe { Self::borrow_raw(self.context(), raw) };
+        self.context().releases().heap.pools().map(borrow).collect()
     }
 
     #[unsafe(call(cuMemPoolTrimTo(self, keep)))]

@@ -17,10 +17,8 @@ pub use self::rows::Rows;
 use super::Stream;
 use crate::driver::generated::*;
 use crate::driver::memory::{Access, Region};
-use crate::driver::ownership::{Announcement, insist};
+use crate::driver::ownership::{Announcement, insist, thread};
 use crate::{Error, Result};
-
-const BORROWS: &str = "a copy borrows host memory only until it returns, so a graph cannot hold it";
 
 impl Stream {
     /// Copies `from` over `to`, after the work queued so far. Each may be a slice, pinned memory, a
@@ -95,7 +93,7 @@ impl Stream {
 
     fn copy_from_host(&self, from: &[u8], to: Region<'_>) -> Result<()> {
         to.ensure_within(self.context())?;
-        self.using(self.enter_uncaptured(BORROWS)?, &[(to, Access::Write)], || {
+        self.using(self.enter_to_borrow()?, &[(to, Access::Write)], || {
             let is_pageable = self.is_pageable(from)?;
             if let Some(threads) = staging::threads_for_upload(from.len()).filter(|_| is_pageable) {
                 self.synchronize_unguarded()?;
@@ -113,7 +111,7 @@ impl Stream {
 
     fn copy_to_host(&self, from: Region<'_>, to: &mut [u8]) -> Result<()> {
         from.ensure_within(self.context())?;
-        self.using(self.enter_uncaptured(BORROWS)?, &[(from, Access::Read)], || {
+        self.using(self.enter_to_borrow()?, &[(from, Access::Read)], || {
             if let Some(threads) = staging::threads_for_download(to.len())
                 && self.is_pageable(to)?
             {
@@ -129,9 +127,24 @@ impl Stream {
         })
     }
 
+    #[inline]
+    fn enter_to_borrow(&self) -> Result<Announcement> {
+        let announced = self.enter()?;
+        if self.is_captured()? {
+            return Err(Error::invalid_argument(
+                "a copy borrows host memory only until it returns, so a graph cannot hold it",
+            ));
+        }
+        Ok(announced)
+    }
+
     /// Waits for work that borrows memory, if it was `queued`.
     fn finish(&self, queued: Result<()>) -> Result<()> {
-        queued.and_then(|()| insist(|| self.synchronize_unguarded()))
+        queued?;
+        if thread::is_free() && self.synchronize_unguarded().is_ok() {
+            return Ok(());
+        }
+        insist(|| self.synchronize_unguarded())
     }
 
     /// Whether the driver does not know this memory, and so cannot let the device reach it.

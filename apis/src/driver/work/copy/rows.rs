@@ -1,7 +1,7 @@
 //! Copies of rectangles.
 
 use super::ends::End;
-use super::{BORROWS, Source, Target};
+use super::{Source, Target};
 use crate::driver::memory::Access;
 use crate::driver::{CUDA_MEMCPY2D, CUmemorytype, Stream, cuMemcpy2DAsync_v2};
 use crate::{Error, Result};
@@ -112,7 +112,7 @@ impl Stream {
             || self.in_context(|stream| unsafe { cuMemcpy2DAsync_v2(&raw const copy, stream) });
         match uses.len() {
             2 => self.using(self.enter()?, &uses, queue),
-            _ => self.using(self.enter_uncaptured(BORROWS)?, &uses, || self.finish(queue())),
+            _ => self.using(self.enter_to_borrow()?, &uses, || self.finish(queue())),
         }
     }
 }

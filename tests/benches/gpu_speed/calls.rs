@@ -1,23 +1,15 @@
-//! The Rust API beside C and cudarc's safe API, on a GPU: `run.sh speed` in the GPU bundle.
-//!
-//! The contenders take turns in rotating order. A ratio is the median of the ratios within a round.
+//! Single calls, and copies of pinned memory.
 
-use std::error::Error;
 use std::ffi::{c_int, c_void};
-use std::time::Instant;
 use std::{fs, thread};
 
 use cuda_api::cufile::{CUfileHandle_t, Driver, File};
-use cuda_api::driver::{
-    CUdeviceptr, CUevent, CUfunction, CUresult, CUstream, CUstream_flags, Context, Device,
-    DeviceBuffer, Event, Graph, Kernel, LaunchConfig, PinnedBuffer, Stream,
-};
-use cuda_api::{Library, LibraryFile, cuda_api, nvrtc};
+use cuda_api::driver::*;
+use cuda_api::{cuda_api, nvrtc};
 use cudarc::driver::CudaContext;
 
-// SAFETY: the bundle builds this file from baseline.c.
-static BASELINE: Library =
-    unsafe { Library::new("baseline", &[LibraryFile::linux("baseline.so")]) };
+use crate::BASELINE;
+use crate::measure::{ALL, Result, Side, compare};
 
 #[cuda_api(lib = BASELINE, status = CUresult)]
 unsafe extern "C" {
@@ -37,46 +29,6 @@ unsafe extern "C" {
         size: usize,
     ) -> CUresult;
     fn c_file_read(count: c_int, file: CUfileHandle_t, to: CUdeviceptr, size: usize) -> CUresult;
-}
-
-type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
-
-#[derive(Clone, Copy)]
-enum Side {
-    Ours,
-    C,
-    Cudarc,
-}
-
-fn median(values: impl Iterator<Item = f64>) -> f64 {
-    let mut values = Vec::from_iter(values);
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
-}
-
-/// Times `work`, which does `count` operations for one side, with the GPU idle at each start.
-fn compare(
-    context: &Context,
-    name: &str,
-    sides: &[Side],
-    (rounds, count): (usize, c_int),
-    mut work: impl FnMut(Side, c_int) -> Result,
-) -> Result {
-    let mut seconds = vec![[0.0; 3]; rounds];
-    for (round, seconds) in seconds.iter_mut().enumerate() {
-        for side in sides.iter().cycle().skip(round).take(sides.len()) {
-            context.synchronize()?;
-            let start = Instant::now();
-            work(*side, count)?;
-            seconds[*side as usize] = start.elapsed().as_secs_f64() / f64::from(count);
-        }
-    }
-    let ratio = |side: &Side| {
-        format!("{:>10.3}", median(seconds.iter().map(|round| round[0] / round[*side as usize])))
-    };
-    let microseconds = median(seconds.iter().map(|round| round[0] * 1e6));
-    println!("{name:<24}{microseconds:>10.2}{}", String::from_iter(sides[1..].iter().map(ratio)));
-    Ok(())
 }
 
 /// Has a thread for each of `streams` launch `count` times, while another captures on `captured`.
@@ -115,10 +67,9 @@ unsafe fn launch_on_threads(
     })
 }
 
-fn main() -> Result {
-    const ALL: &[Side] = &[Side::Ours, Side::C, Side::Cudarc];
+pub(crate) fn run(context: &Context) -> Result {
     const LARGE: usize = 256 << 20;
-    let (context, theirs) = (Context::primary(Device::get(0)?)?, CudaContext::new(0)?);
+    let theirs = CudaContext::new(0)?;
     let (driver, their_stream) = (Driver::open()?, theirs.new_stream()?);
     let ptx = nvrtc::compile_ptx(r#"extern "C" __global__ void empty() {}"#, &[])?;
     let their_kernel =
@@ -128,30 +79,20 @@ fn main() -> Result {
     // SAFETY: cudarc's handles outlive ours. All sides use the same, so that only the calls differ.
     let (stream, kernel, event) = unsafe {
         (
-            Stream::borrow_raw(&context, their_stream.cu_stream().cast()),
-            Kernel::borrow_raw(&context, their_kernel.cu_function().cast()),
-            std::mem::ManuallyDrop::new(Event::from_raw(&context, their_event.cu_event().cast())),
+            Stream::borrow_raw(context, their_stream.cu_stream().cast()),
+            Kernel::borrow_raw(context, their_kernel.cu_function().cast()),
+            std::mem::ManuallyDrop::new(Event::from_raw(context, their_event.cu_event().cast())),
         )
     };
-    let (word, mut host_word) = (DeviceBuffer::<u8>::zeroed(&context, 4)?, [0; 4]);
-    let (mut large, mut host) = (
-        DeviceBuffer::<u8>::zeroed(&context, LARGE)?,
-        PinnedBuffer::<u8>::zeroed(&context, LARGE)?,
-    );
-    let non_blocking = |_| Stream::with_flags(&context, CUstream_flags::CU_STREAM_NON_BLOCKING, 0);
+    let (word, mut host_word) = (DeviceBuffer::<u8>::zeroed(context, 4)?, [0; 4]);
+    let (mut large, mut host) =
+        (DeviceBuffer::<u8>::zeroed(context, LARGE)?, PinnedBuffer::<u8>::zeroed(context, LARGE)?);
+    let non_blocking = |_| Stream::with_flags(context, CUstream_flags::CU_STREAM_NON_BLOCKING, 0);
     let streams = (0..5).map(non_blocking).collect::<cuda_api::Result<Vec<_>>>()?;
     let temporary = tempfile::NamedTempFile::new_in("/dev/shm")?;
     fs::write(&temporary, &host[..LARGE / 4])?;
     let file = File::register(&driver, temporary.reopen()?)?;
 
-    println!(
-        "{}\n{:<24}{:>10}{:>10}{:>10}",
-        context.device()?.name()?,
-        "time of ours",
-        "in µs",
-        "over C",
-        "cudarc"
-    );
     let config = LaunchConfig::new([1; 3], [1; 3]);
     let their_config = cudarc::driver::LaunchConfig {
         grid_dim: (1, 1, 1),
@@ -160,7 +101,7 @@ fn main() -> Result {
     };
     // SAFETY: the kernel takes nothing and does nothing, every handle is live, and every size is its buffer's.
     unsafe {
-        compare(&context, "empty launch", ALL, (1500, 100), |side, count| match side {
+        compare(context, "empty launch", ALL, (1500, 100), |side, count| match side {
             Side::Ours => Ok((0..count).try_for_each(|_| stream.launch(&kernel, config, ()))?),
             Side::C => Ok(c_launch(count, kernel.as_raw(), stream.as_raw())?),
             Side::Cudarc => Ok((0..count).try_for_each(|_| {
@@ -169,11 +110,11 @@ fn main() -> Result {
         })?;
         for (name, captured) in [("4 threads launch", None), ("and a 5th captures", streams.get(4))]
         {
-            compare(&context, name, &ALL[..2], (150, 2000), |side, count| {
+            compare(context, name, &ALL[..2], (150, 2000), |side, count| {
                 launch_on_threads(side, count, &kernel, &streams[..4], captured)
             })?;
         }
-        compare(&context, "event record and query", ALL, (1500, 100), |side, count| match side {
+        compare(context, "event record and query", ALL, (1500, 100), |side, count| match side {
             Side::Ours => Ok((0..count).try_for_each(|_| {
                 stream.record(&event).and_then(|()| event.is_done().map(drop))
             })?),
@@ -184,21 +125,21 @@ fn main() -> Result {
                     .and_then(|()| their_event.try_is_complete().map(drop))
             })?),
         })?;
-        compare(&context, "4 bytes to the host", ALL, (1500, 30), |side, count| match side {
+        compare(context, "4 bytes to the host", ALL, (1500, 30), |side, count| match side {
             Side::Ours => Ok((0..count).try_for_each(|_| word.read(0, &mut host_word))?),
             Side::C => Ok(c_to_host(count, &mut host_word, word.as_raw())?),
             Side::Cudarc => Ok((0..count)
                 .try_for_each(|_| their_stream.memcpy_dtoh(&their_word, &mut host_word))?),
         })?;
-        compare(&context, "256 MiB to the device", &ALL[..2], (40, 1), |side, count| match side {
+        compare(context, "256 MiB to the device", &ALL[..2], (40, 1), |side, count| match side {
             Side::C => Ok(c_to_device(count, large.as_raw(), &host)?),
             _ => Ok(large.write(0, &host)?),
         })?;
-        compare(&context, "256 MiB to the host", &ALL[..2], (40, 1), |side, count| match side {
+        compare(context, "256 MiB to the host", &ALL[..2], (40, 1), |side, count| match side {
             Side::C => Ok(c_to_host(count, &mut host, large.as_raw())?),
             _ => Ok(large.read(0, &mut host)?),
         })?;
-        compare(&context, "64 MiB through cuFile", &ALL[..2], (60, 1), |side, count| match side {
+        compare(context, "64 MiB through cuFile", &ALL[..2], (60, 1), |side, count| match side {
             Side::C => Ok(c_file_read(count, file.as_raw(), large.as_raw(), LARGE / 4)?),
             _ => Ok(file.read_at(&mut large, ..LARGE / 4, 0).map(drop)?),
         })

@@ -1,0 +1,226 @@
+//! A stream's memory makes nothing wait that need not, and costs no call that it need not.
+
+use cuda_api::driver::*;
+use cuda_api::{Result, cuda_api};
+use cuda_api_tests::simulator::{self, calls, context, live};
+use cuda_api_tests::{Case, Kernels, Passing};
+
+/// On a held device, work runs only if something waits for it.
+fn held(body: impl FnOnce(&Context, [Stream; 3])) {
+    Case::new().simulated().run(|_| {
+        simulator::reset(0);
+        simulator::hold();
+        simulator::punish_races();
+        let context = context(0);
+        body(&context, [(); 3].map(|()| context.stream().unwrap()));
+        drop(context);
+        simulator::finish(&[]);
+    });
+}
+
+/// Queues work that nothing should come to wait for, and gives its end.
+fn bystander(stream: &Stream) -> Event {
+    let event = Event::new(stream.context()).unwrap();
+    stream.record(&event).unwrap();
+    event
+}
+
+#[test]
+fn on_one_stream_a_temporary_costs_no_call() {
+    held(|context, [stream, ..]| {
+        let kernels = Kernels::load(context).unwrap();
+        let step = || {
+            let mut temporary = stream.alloc::<u32>(1000).unwrap();
+            kernels.fill(&stream, &mut temporary, 1, Passing::Reference).unwrap();
+        };
+        step();
+        let before = calls("");
+        (0..10).for_each(|_| step());
+        assert_eq!(calls("") - before, 10, "more than the launches were called");
+    });
+}
+
+#[test]
+fn a_request_and_its_drops_wait_for_no_other_stream() {
+    held(|context, [busy, stream, _]| {
+        let (mut shared, pinned) =
+            (stream.alloc::<u8>(8).unwrap(), context.alloc_pinned::<u8>(8).unwrap());
+        busy.fill(&mut shared, 1).unwrap();
+        let busy = bystander(&busy);
+        drop(shared);
+        let large = stream.alloc::<u8>(17 << 20).unwrap();
+        drop(stream.try_download(large.slice(..8), pinned).unwrap().wait().unwrap());
+        drop(large);
+        assert_eq!(stream.alloc_from(&[1_u8; 8]).unwrap().to_vec().unwrap(), [1; 8]);
+        assert!(!busy.is_done().unwrap());
+    });
+}
+
+#[test]
+fn readers_of_shared_weights_wait_once_and_not_for_each_other() {
+    held(|_, [loader, first, second]| {
+        let weights = loader.alloc_from(&[1_u8; 8]).unwrap().into_shared();
+        let read = |stream: &Stream| stream.alloc_from(&weights).unwrap();
+        let _earlier = (read(&first), read(&loader));
+        let others = [&first, &loader].map(bystander);
+        (0..5).for_each(|_| assert_eq!(read(&second).to_vec().unwrap(), [1; 8]));
+        assert_eq!(calls("cuStreamWaitEvent"), 2);
+        assert!(others.iter().all(|event| !event.is_done().unwrap()));
+    });
+}
+
+#[test]
+fn stream_after_stream_can_read_weights_in_bounded_memory() {
+    held(|context, [loader, ..]| {
+        let weights = loader.alloc_from(&[1_u8; 8]).unwrap();
+        for _ in 0..100 {
+            let stream = context.stream().unwrap();
+            assert_eq!(stream.alloc_from(&weights).unwrap().to_vec().unwrap(), [1; 8]);
+            assert!(live() < 20, "{} objects are held", live());
+        }
+    });
+}
+
+#[test]
+fn double_buffering_overlaps() {
+    held(|_, [copier, worker, _]| {
+        let mut buffers = [(); 2].map(|()| worker.alloc::<u8>(8).unwrap());
+        let mut results = worker.alloc::<u8>(8 * 8).unwrap();
+        for (round, result) in results.chunks_mut(8).enumerate() {
+            let previous = bystander(&worker);
+            copier.copy_into(&[round as u8; 8], &mut buffers[round % 2]).unwrap();
+            copier.synchronize().unwrap();
+            // Each buffer's first meeting with the copier has no event to go by.
+            assert!(
+                round < 2 || !previous.is_done().unwrap(),
+                "upload {round} waited for the last round"
+            );
+            worker.copy_into(&buffers[round % 2], result).unwrap();
+        }
+        assert_eq!(results.to_vec().unwrap(), Vec::from_iter((0..64).map(|index| index / 8)));
+    });
+}
+
+#[test]
+fn the_lists_hold_little_and_adapt() {
+    held(|context, [stream, ..]| {
+        let pool = context.memory_pool().unwrap();
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..200 {
+            let most = 1 << random.usize(8..18);
+            let size = random.usize(1..=most);
+            let _buffer = stream.alloc::<u8>(size).unwrap();
+            assert!(
+                (size..=size + (size / 8).max(255)).contains(&pool.statistics().unwrap().in_use)
+            );
+        }
+        drop([(); 5].map(|()| stream.alloc::<u8>(15 << 20).unwrap()));
+        assert!((60 << 20..=64 << 20).contains(&pool.statistics().unwrap().cached));
+        drop(stream.alloc::<u8>(9 << 20).unwrap());
+        assert_eq!(pool.statistics().unwrap().cached, 9 << 20);
+    });
+}
+
+#[test]
+fn pinned_memory_is_used_again_unless_its_address_escaped() {
+    held(|context, _| {
+        (0..5).for_each(|_| drop(context.alloc_pinned::<u8>(5000).unwrap()));
+        assert_eq!((calls("cuMemHostAlloc"), calls("cuMemFreeHost")), (1, 0));
+        context.alloc_pinned::<u8>(6000).unwrap().as_raw();
+        assert_eq!((calls("cuMemHostAlloc"), calls("cuMemFreeHost")), (1, 1));
+    });
+}
+
+#[test]
+fn a_plain_buffer_gets_the_memory_that_the_pool_kept() {
+    held(|context, [stream, ..]| {
+        drop(stream.alloc::<u8>(1024).unwrap());
+        simulator::fail_nth("cuMemAlloc_v2", 1, CUresult::CUDA_ERROR_OUT_OF_MEMORY);
+        DeviceBuffer::<u8>::zeroed(context, 8).unwrap();
+        assert_eq!(context.memory_pool().unwrap().statistics().unwrap().reserved, 0);
+    });
+}
+
+#[test]
+fn copies_cross_between_gpus_in_order() {
+    held(|_, [here, ..]| {
+        let there = context(1).stream().unwrap();
+        let mut original = here.alloc_from(&[1_u8, 2]).unwrap();
+        let copy = there.alloc_from(&original).unwrap();
+        here.fill(&mut original, 0).unwrap();
+        let mut plain = DeviceBuffer::zeroed(here.context(), 2).unwrap();
+        there.copy_into(&copy, &mut plain).unwrap();
+        assert_eq!(plain.to_vec().unwrap(), [1, 2]);
+    });
+}
+
+#[test]
+fn only_a_primary_context_stays_current_for_good() {
+    held(|first, _| {
+        let current = || {
+            let mut raw = std::ptr::null_mut();
+            // SAFETY: the output is valid.
+            unsafe { cuCtxGetCurrent(&raw mut raw) }.map(|()| raw).unwrap()
+        };
+        let second = context(1);
+        for context in [&second, first] {
+            context.make_current().unwrap();
+            assert_eq!(current(), context.as_raw());
+        }
+        let mut raw = std::ptr::null_mut();
+        // SAFETY: the new context is destroyed after its only use.
+        unsafe {
+            cuCtxCreate_v2(&raw mut raw, 0, 0).unwrap();
+            assert!(
+                Context::borrow_raw(raw)
+                    .make_current()
+                    .unwrap_err()
+                    .to_string()
+                    .contains("primary")
+            );
+            cuCtxDestroy_v2(raw).unwrap();
+        }
+    });
+}
+
+struct Copier;
+
+#[cuda_api]
+impl Copier {
+    #[unsafe(call(cuMemcpyDtoDAsync_v2(to, from, from.len(), stream)))]
+    fn copy(stream: &Stream, from: DeviceView<'_, u8>, to: &mut DeviceBuffer<u8>) -> Result<()>;
+
+    #[unsafe(call(cuMemsetD8_v2(to, 5, to.len())))]
+    fn set_anywhere(to: &mut DeviceBuffer<u8>) -> Result<()>;
+
+    #[unsafe(call(cuMemsetD8Async(workspace[size], 5, workspace.len(), stream)))]
+    fn scribble(stream: &Stream, size: i32) -> Result<()>;
+}
+
+#[test]
+fn derived_methods_take_part_in_the_order() {
+    held(|context, [first, second, third]| {
+        let (mut from, mut to) = (first.alloc_from(&[1, 2, 3]).unwrap(), third.alloc(3).unwrap());
+        Copier::copy(&second, from.as_view(), &mut to).unwrap();
+        first.fill(&mut from, 0).unwrap();
+        assert_eq!(to.to_vec().unwrap(), [1, 2, 3]);
+        Copier::set_anywhere(&mut from).unwrap();
+        assert_eq!(from.to_vec().unwrap(), [5; 3]);
+
+        let before = calls("cuMemAllocFromPoolAsync");
+        (0..3).for_each(|_| Copier::scribble(&second, 5000).unwrap());
+        assert_eq!(calls("cuMemAllocFromPoolAsync") - before, 1);
+        assert_eq!(
+            Copier::scribble(&second, -1).unwrap_err().to_string(),
+            "cuMemsetD8Async: `workspace` cannot have -1 bytes"
+        );
+        let elsewhere = simulator::context(1).stream().unwrap();
+        assert!(
+            Copier::copy(&elsewhere, from.as_view(), &mut to)
+                .unwrap_err()
+                .to_string()
+                .ends_with("`to` is in another context")
+        );
+        assert_eq!(to.context(), context);
+    });
+}
