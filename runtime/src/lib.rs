@@ -46,8 +46,9 @@ pub mod search {
     pub use crate::call::Search;
 }
 
-/// What expansions call. None of it is public API.
+/// What expansions and this project's other crates call. None of it is public API.
 #[doc(hidden)]
 pub mod __private {
     pub use crate::expansion::*;
+    pub use crate::libraries::nvrtc::{Headers, Installation};
 }

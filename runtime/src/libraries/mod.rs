@@ -5,6 +5,7 @@
 
 mod descriptions;
 mod numbering;
+pub(crate) mod nvrtc;
 mod pinned;
 mod probes;
 

@@ -109,6 +109,14 @@ fn the_table_is_aligned_and_is_followed_by_the_reasons() {
         .env("CUDA_HOME", "~/kit")
         .nvrtc("kit/lib64", 12, 4)
         .fake("kit/lib64/libcufile.so.0", cufile);
+    let missing = &machine.json("nvrtc")["libraries"][0]["headers"];
+    assert_eq!(missing["directories"], json!([]));
+    assert!(missing["error"].as_str().unwrap().contains("pip install nvidia-cuda-runtime-cu12"));
+    fs::create_dir(machine.path("kit/include")).unwrap();
+    fs::write(machine.path("kit/include/cuda_runtime_api.h"), "").unwrap();
+    let found = json!({ "directories": ["~/kit/include"], "error": null });
+    assert_eq!(machine.json("nvrtc")["libraries"][0]["headers"], found);
+
     let declared = |name| machine.json(name)["libraries"][0]["functions"]["declared"].clone();
     let (driver, nvrtc, cufile) = (declared("driver"), declared("nvrtc"), declared("cufile"));
     let expected = format!(
@@ -118,6 +126,9 @@ driver   found    -        12.4  1/{driver}      system loader           ~/usr/l
 nvrtc    found    -        12.4  1/{nvrtc}       CUDA_HOME or CUDA_PATH  ~/kit/lib64/libnvrtc.so.12
 nvml     missing  -        -     -          -                       -
 cufile   found    1.9      12.4  1/{cufile}       CUDA_HOME or CUDA_PATH  ~/kit/lib64/libcufile.so.0
+
+Headers for NVRTC:
+  ~/kit/include
 
 Passed over:
   driver  ~/stubs/libcuda.so.1 (LD_LIBRARY_PATH): a link stub, not the real library
@@ -154,6 +165,7 @@ fn the_json_has_these_fields() {
         "version": null,
         "cuda": { "min": "12.0", "max": null },
         "functions": null,
+        "headers": null,
         "error": null,
         "attempts": [],
     });

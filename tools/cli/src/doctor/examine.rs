@@ -5,10 +5,10 @@ use std::path::Path;
 
 use anyhow::Result;
 use cuda_api_runtime::search::{self, Origin, Rejection};
-use cuda_api_runtime::{ErrorKind, Library, Search};
+use cuda_api_runtime::{__private, ErrorKind, Library, Search, libraries};
 
 use super::functions;
-use super::report::{Attempt, Described, Entry, Releases, Status};
+use super::report::{Attempt, Described, Entry, Headers, Releases, Status};
 
 pub(super) fn examine_into(
     library: &'static Library,
@@ -34,6 +34,7 @@ fn examine(library: &'static Library) -> Entry {
             version: loaded.version().label().map(str::to_owned),
             cuda: Releases::new(loaded.version().cuda_release()),
             functions: functions::count(library, loaded),
+            headers: (*library == libraries::NVRTC).then(headers),
             attempts: attempts(loaded.attempts()),
             ..Entry::new(library.name(), Status::Found, None)
         },
@@ -46,6 +47,16 @@ fn examine(library: &'static Library) -> Entry {
             let entry = Entry::new(library.name(), status, Some(error.to_string()));
             Entry { attempts: attempts(error.attempts()), ..entry }
         }
+    }
+}
+
+fn headers() -> Headers {
+    match __private::Headers::require() {
+        Ok(found) => Headers {
+            directories: found.directories.iter().map(|path| path.display().to_string()).collect(),
+            error: None,
+        },
+        Err(error) => Headers { directories: Vec::new(), error: Some(error.to_string()) },
     }
 }
 

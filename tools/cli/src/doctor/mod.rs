@@ -106,6 +106,7 @@ impl Doctor {
         }
         let mut out = anstream::stdout().lock();
         table::libraries(&mut out, report)?;
+        table::headers(&mut out, report)?;
         table::attempts(&mut out, report, self.verbose)?;
         if self.unavailable {
             table::unavailable(&mut out, report)?;

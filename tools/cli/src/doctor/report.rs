@@ -24,6 +24,8 @@ pub(super) struct Entry {
     pub(super) version: Option<String>,
     pub(super) cuda: Option<Releases>,
     pub(super) functions: Option<Functions>,
+    /// Only NVRTC has these.
+    pub(super) headers: Option<Headers>,
     pub(super) error: Option<String>,
     pub(super) attempts: Vec<Attempt>,
 }
@@ -39,6 +41,7 @@ impl Entry {
             version: None,
             cuda: None,
             functions: None,
+            headers: None,
             error,
             attempts: Vec::new(),
         }
@@ -101,6 +104,13 @@ pub(super) struct Functions {
 pub(super) struct Unavailable {
     pub(super) name: String,
     pub(super) reason: Described,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Headers {
+    pub(super) directories: Vec<String>,
+    /// What to install, if there are none.
+    pub(super) error: Option<String>,
 }
 
 /// A range of CUDA releases, written as the attribute's `min_version` and `max_version` are.

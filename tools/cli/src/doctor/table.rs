@@ -42,6 +42,12 @@ fn row(entry: &Entry) -> [Cell; 7] {
     ]
 }
 
+pub(super) fn headers(out: &mut impl Write, report: &Report) -> io::Result<()> {
+    let headers = report.libraries.iter().filter_map(|entry| entry.headers.as_ref());
+    let lines = headers.flat_map(|headers| headers.directories.iter().chain(&headers.error));
+    section(out, "Headers for NVRTC", &Vec::from_iter(lines.map(|line| [(PLAIN, line.clone())])))
+}
+
 pub(super) fn attempts(out: &mut impl Write, report: &Report, is_verbose: bool) -> io::Result<()> {
     let (mut rows, mut seen) = (Vec::new(), Vec::new());
     for entry in &report.libraries {
