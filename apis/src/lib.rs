@@ -6,7 +6,8 @@
 //!
 //! NVIDIA's libraries are declared that way here, each in a module behind a feature of the same
 //! name. No feature is on by default, and the attribute needs none. The feature `debug` gives the C
-//! structs and unions `Debug`, which takes longer to compile.
+//! structs and unions `Debug`, which takes longer to compile. With the feature `cache`,
+//! `nvrtc::Compiler` keeps its results on disk.
 
 // Labels each item with the feature that it needs.
 #![cfg_attr(docsrs, feature(doc_cfg))]

@@ -10,6 +10,8 @@ pub mod random;
 mod root;
 pub mod simulator;
 mod timeout;
+#[cfg(unix)]
+pub mod wheels;
 
 pub use crate::allocations::CountingAllocator;
 pub use crate::case::Case;

@@ -29,6 +29,77 @@ pub(super) fn check(options: &[&str]) -> Result<()> {
     Ok(())
 }
 
+/// Refuses the options that would undo a [`Compiler`](super::Compiler)'s choice of target.
+#[inline]
+pub(super) fn check_for_compiler(options: &[&str]) -> Result<()> {
+    for option in options {
+        let advice = match name(option) {
+            "arch" | "gpu-architecture" => "it takes the architecture from its constructor",
+            "optix-ir" | "tile-only" | "fdevice-syntax-only" => "use a `Program`",
+            _ => continue,
+        };
+        return Err(Error::invalid_argument(format_args!(
+            "a `Compiler` does not take the option `{option}`: {advice}"
+        )));
+    }
+    Ok(())
+}
+
+#[inline]
+pub(super) fn set_dialect(options: &[&str]) -> bool {
+    options.iter().any(|option| name(option) == "std")
+}
+
+/// The option that adds `directory` to the search, if its path is UTF-8.
+#[inline]
+pub(super) fn include(directory: &Path) -> Option<String> {
+    Some(format!("--include-path={}", directory.to_str()?))
+}
+
+/// `options`, with `directories` after their own. They do not go last, where an option that lacks
+/// its value would take one of them for it.
+#[inline]
+pub(super) fn with_directories<'a>(options: &[&'a str], directories: &'a [String]) -> Vec<&'a str> {
+    let mut all = options.to_vec();
+    // That asks for NVRTC's own copy of the same headers.
+    if !options.iter().any(|option| name(option) == "use-bundled-headers") {
+        let last = (0..options.len()).rev().find_map(|start| include_directory(&options[start..]));
+        let end = last.map_or(0, |(_, rest)| options.len() - rest.len());
+        all.splice(end..end, directories.iter().map(String::as_str));
+    }
+    all
+}
+
+/// The directory that `options` begin by adding, if they do, and the options after it.
+#[inline]
+pub(super) fn include_directory<'a, 'b>(
+    options: &'b [&'a str],
+) -> Option<(&'a str, &'b [&'a str])> {
+    value(options, "-I", "--include-path")
+}
+
+/// If the first of `options` has one of these names, its value and the options after that.
+#[inline]
+pub(super) fn value<'a, 'b>(
+    options: &'b [&'a str],
+    short: &str,
+    long: &str,
+) -> Option<(&'a str, &'b [&'a str])> {
+    let (first, rest) = options.split_first()?;
+    let first = first.trim();
+    match first.strip_prefix(long).or_else(|| first.strip_prefix(short))? {
+        "" => rest.split_first().map(|(value, rest)| (value.trim(), rest)),
+        joined => Some((joined.strip_prefix('=').unwrap_or(joined).trim(), rest)),
+    }
+}
+
+/// An option's name, without its dashes and its value.
+#[inline]
+pub(super) fn name(option: &str) -> &str {
+    let option = option.trim().strip_prefix('-').unwrap_or_default().trim_start_matches('-');
+    option.split_once(['=', ' ']).map_or(option, |(name, _)| name)
+}
+
 pub(super) fn generate_lto_ir(options: &[&str]) -> bool {
     pairs(options).any(|(name, _)| matches!(name, "-dlto" | "--dlink-time-opt"))
 }

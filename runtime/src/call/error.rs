@@ -31,7 +31,8 @@ pub enum ErrorKind {
     LibraryNotFound,
     /// The library does not export the function.
     SymbolNotFound,
-    /// The library's version is outside the function's range, or too new to be trusted.
+    /// The library's version is outside the function's range, too new to be trusted, or does not
+    /// fit the GPU or the driver.
     UnsupportedVersion,
     /// The function returned a failing status.
     Status,
@@ -57,6 +58,7 @@ pub(crate) enum Cause {
     Refused(Refusal),
     Failed(Failure),
     Invalid(String),
+    Unsupported(String),
     Panicked(String),
 }
 
@@ -70,6 +72,14 @@ impl Error {
     #[cold]
     pub fn invalid_argument(message: impl Display) -> Self {
         Self::new(None, Cause::Invalid(message.to_string()))
+    }
+
+    /// An error of the kind [`UnsupportedVersion`](ErrorKind::UnsupportedVersion) that no gate
+    /// could express.
+    #[cold]
+    #[doc(hidden)]
+    pub fn unsupported_version(library: &'static Library, message: String) -> Self {
+        Self::new(Some(library), Cause::Unsupported(message))
     }
 
     /// Names the function that the error is about, and its library.
@@ -106,6 +116,7 @@ impl Error {
             Cause::Failed(Failure { source: Source::Status { .. }, .. }) => ErrorKind::Status,
             Cause::Failed(Failure { source: Source::Io(_), .. }) => ErrorKind::Io,
             Cause::Invalid(_) => ErrorKind::InvalidArgument,
+            Cause::Unsupported(_) => ErrorKind::UnsupportedVersion,
             Cause::Panicked(_) => ErrorKind::Panic,
         }
     }
@@ -162,7 +173,7 @@ impl Error {
     /// GPU, or no support on this GPU.
     pub fn is_unavailable(&self) -> bool {
         match &self.0.cause {
-            Cause::NotFound(_) | Cause::Refused(_) => true,
+            Cause::NotFound(_) | Cause::Refused(_) | Cause::Unsupported(_) => true,
             Cause::Failed(failure) => {
                 failure.is_unavailable || failure.cause.as_ref().is_some_and(Self::is_unavailable)
             }
@@ -193,7 +204,7 @@ impl Display for Error {
             Cause::NotFound(not_found) => (": ", not_found),
             Cause::Refused(refusal) => (" ", refusal),
             Cause::Failed(failure) => (" failed: ", failure),
-            Cause::Invalid(message) => (": ", message),
+            Cause::Invalid(message) | Cause::Unsupported(message) => (": ", message),
             Cause::Panicked(message) => (" panicked: ", message),
         };
         if let Some(function) = function {

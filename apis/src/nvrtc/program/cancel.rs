@@ -5,7 +5,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{mem, ptr};
 
-use super::{Program, nvrtcSetFlowCallback};
+use super::Program;
+use crate::nvrtc::nvrtcSetFlowCallback;
 use crate::{ErrorSlot, Result, cuda_callback};
 
 struct Flow<'a> {

@@ -1,8 +1,14 @@
 //! Compiling CUDA C++.
 
+mod cancel;
+#[cfg(target_os = "linux")]
+mod locale;
+mod outputs;
+
+use self::outputs::Outputs;
 use super::generated::*;
 use super::options;
-use super::outputs::Outputs;
+use crate::__private::Headers;
 use crate::libraries::NVRTC;
 use crate::stack::with_large_stack;
 use crate::{CodeKind, DeviceCode, Error, Result, Version, cuda_api, nesting};
@@ -19,7 +25,8 @@ pub fn supported_architectures() -> Result<Vec<u32>> {
     Ok(Program::architectures()?.into_iter().map(i32::unsigned_abs).collect())
 }
 
-/// Compiles `source` to PTX. On failure, the error carries the compiler's log.
+/// Compiles `source` to PTX, as [`Program::compile`] does. On failure, the error carries the
+/// compiler's log.
 #[inline]
 pub fn compile_ptx(source: &str, options: &[&str]) -> Result<DeviceCode> {
     let mut program = Program::new(source, "source.cu")?;
@@ -42,7 +49,7 @@ pub fn compile_ptx(source: &str, options: &[&str]) -> Result<DeviceCode> {
 #[cuda_api(handle = nvrtcProgram, unsafe(destroy = nvrtcDestroyProgram, Send))]
 pub struct Program {
     #[default]
-    pub(super) outputs: Outputs,
+    outputs: Outputs,
 }
 
 // The type is not `Sync`, so no output changes between the call for its size and the one for itself.
@@ -118,14 +125,34 @@ impl Program {
 
     /// Compiles the program. On failure, the error carries the [log](Self::log).
     ///
-    /// Whatever an earlier compilation made is gone afterwards, even if this one fails.
+    /// [CUDA's headers](super::include_directories) are searched after the directories that
+    /// `options` name. Whatever an earlier compilation made is gone afterwards, even if this one
+    /// fails.
     #[inline]
     pub fn compile(&mut self, options: &[&str]) -> Result<()> {
+        // A double gets the options that its test gave, whatever is installed on the machine.
+        let headers = if is_replaced() { Headers::default() } else { Headers::find() };
+        self.compile_with_headers(options, &headers)
+    }
+
+    #[inline]
+    pub(super) fn compile_with_headers(&mut self, options: &[&str], cuda: &Headers) -> Result<()> {
         self.outputs.begin();
         options::check(options)?;
-        let compiled = with_large_stack(&NVRTC, || self.compile_here(options));
+        let directories =
+            Vec::from_iter(cuda.directories.iter().filter_map(|it| options::include(it)));
+        let all = options::with_directories(options, &directories);
+        let compiled = with_large_stack(&NVRTC, || {
+            #[cfg(target_os = "linux")]
+            let _locale = locale::SavedLocale::new();
+            self.compile_here(&all)
+        });
         self.outputs.end(options, &compiled);
-        compiled.map_err(|error| error.with_log(&self.log().unwrap_or_default()))
+        compiled.map_err(|error| {
+            let log = self.log().unwrap_or_default();
+            let advice = cuda.advice(&log).unwrap_or_default();
+            error.with_log(&format!("{}\n{advice}", log.trim_end()))
+        })
     }
 
     /// The compiler's errors and warnings.
@@ -167,6 +194,15 @@ impl Program {
             Error::invalid_argument(format_args!("`{expression}` has no lowered name"))
         })
     }
+}
+
+/// Whether a double takes the place of this thread's compilations.
+#[inline]
+fn is_replaced() -> bool {
+    #[cfg(feature = "doubles")]
+    return crate::__private::has_replacement(&NVRTC, |name| name == "nvrtcCompileProgram");
+    #[cfg(not(feature = "doubles"))]
+    false
 }
 
 /// A stale output is as good as none.

@@ -2,7 +2,7 @@
 //!
 //! NVRTC keeps an output until a compilation makes another of its kind.
 
-use super::options::{generate_cubin, generate_lto_ir};
+use crate::nvrtc::options::{generate_cubin, generate_lto_ir};
 use crate::{ErrorKind, Result};
 
 #[derive(Clone, Copy, Debug)]
