@@ -15,6 +15,7 @@ macro_rules! scenarios {
 }
 
 mod callbacks;
+mod compiler;
 #[cfg(feature = "peer")]
 mod cudarc;
 mod cudart;
