@@ -26,6 +26,7 @@ pages! {
     attribute "docs/attribute.md"
     callbacks "docs/callbacks.md"
     check "docs/check.md"
+    compiling "docs/compiling.md"
     coverage "docs/coverage.md"
     #[cfg(feature = "peer")]
     cudarc "docs/cudarc.md"
