@@ -1,21 +1,23 @@
 //! A derived method or constructor.
 
-use cuda_api_syntax::owning::{Invocation, Method, Plan};
-use proc_macro2::{Ident, TokenStream};
-use quote::{quote, quote_spanned};
+use cuda_api_syntax::owning::{Invocation, Method, Plan, mentions};
+use cuda_api_syntax::ungroup;
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{ExprStruct, FnArg, Pat, Path, ReceiverKind, Signature, Type, TypeReference};
+use syn::{Expr, ExprStruct, Path, ReceiverKind, Type};
 
 use super::call::{Output, Scope, Statements, variable};
-use super::{allowances, promised};
-use crate::marshal::{local, tuple};
+use super::tokens::{allowances, blaming, body};
+use crate::marshal::local;
 
 pub(super) fn expand(method: &Method, krate: &Path) -> TokenStream {
-    let Method { attrs, vis, signature, .. } = method;
+    let Method { attrs, vis, signature, promise, .. } = method;
     let Some((value, plan)) = &method.body else {
         return quote!(#(#attrs)* #[allow(warnings)] #vis #signature { loop {} });
     };
-    let (body, allowances) = (Body::new(method, value, plan, krate).statements(), allowances());
+    let body = body(*promise, krate, Body::new(method, value, plan, krate).statements());
+    let allowances = allowances();
     let inline = (!attrs.iter().any(|it| it.path().is_ident("inline"))).then(|| quote!(#[inline]));
     quote!(#(#attrs)* #allowances #inline #vis #signature { #body })
 }
@@ -25,61 +27,57 @@ struct Body<'a> {
     plan: &'a Plan,
     /// The type that the method returns.
     value: &'a Type,
-    /// What a handle among the outputs gets for its parent.
-    parent: TokenStream,
-    preamble: TokenStream,
+    /// References to the parents of a handle among the outputs.
+    parents: Vec<TokenStream>,
 }
 
 impl<'a> Body<'a> {
     fn new(method: &Method, value: &'a Type, plan: &'a Plan, krate: &'a Path) -> Self {
-        let Method { signature, promise, parents, .. } = method;
-        let receiver = signature.receiver().map(|receiver| {
+        let receiver = method.signature.receiver().map(|receiver| {
             let this = receiver.self_token;
-            match receiver.kind {
+            match &receiver.kind {
                 ReceiverKind::Reference(_, _, None) => quote!(#this),
                 ReceiverKind::Value => quote!(&#this),
+                ReceiverKind::Typed(_, ty) if is_self(ty) => quote!(&#this),
                 _ => quote!(&*#this),
             }
         });
-        let parents = Vec::from_iter(parents.iter().map(|name| match &receiver {
-            Some(receiver) if name == "self" => receiver.clone(),
-            _ => match references(signature).find(|(other, _)| *other == name) {
-                Some((_, reference)) if reference.mutability.is_none() => quote!(#name),
-                Some(_) => quote!(&*#name),
-                None => quote!(&#name),
-            },
-        }));
-        let parent = plan.parent.as_ref().map_or_else(|| tuple(&parents), |it| quote!(#it));
-        let lent = parents.iter().map(|parent| quote!(#krate::handle::Lent(#parent)));
-        let (pair, mut preamble) = (local("__parents"), TokenStream::new());
-        let owner = match (&receiver, parents.as_slice()) {
-            (Some(one), _) | (None, [one]) => Some(one.clone()),
-            (None, []) => plan.parent.as_ref().map(|parent| quote!(#parent)),
-            (None, _) => {
-                preamble = quote!(let #pair = (#(#lent),*););
-                Some(quote!(&#pair))
-            }
+        let shared = |name: &Ident| match method.references().find(|(other, _)| *other == name) {
+            Some((_, reference)) if reference.mutability.is_none() => quote!(),
+            Some(_) => quote!(&*),
+            None => quote!(&),
         };
-        let stream = references(signature).find(|(_, reference)| is_stream(reference));
-        let exclusive = references(signature).filter(|(_, it)| it.mutability.is_some());
+        let marked = method.parents.iter().map(|name| match (&receiver, shared(name)) {
+            (Some(receiver), _) if name == "self" => receiver.clone(),
+            (_, borrow) => quote!(#borrow #name),
+        });
+        let parents = match &plan.parent {
+            Some(Expr::Tuple(pair)) => Vec::from_iter(pair.elems.iter().map(|it| quote!(#it))),
+            Some(one) => vec![quote!(#one)],
+            None => marked.collect(),
+        };
+        let exclusive = method.references().filter(|(_, it)| it.mutability.is_some());
+        let exclusive = exclusive.map(|(name, _)| (name.clone(), quote!(&mut *)));
+        // The call runs in its parents, so it can only share them.
+        let borrows =
+            method.parents.iter().map(|name| (name.clone(), shared(name))).chain(exclusive);
         let scope = Scope {
             krate,
-            promise: *promise,
-            owner,
+            owners: owners(&parents, receiver.as_ref()),
             receiver,
             stand_in: None,
-            stream: stream.map(|(name, _)| name.clone()),
-            exclusive: exclusive.map(|(name, _)| name.clone()).collect(),
+            stream: method.stream().filter(|it| !method.parents.contains(it)).cloned(),
+            borrows: borrows.collect(),
             retry: plan.retry.as_ref(),
-            synchronizes: plan.synchronizes,
-            value: TokenStream::new(),
+            synchronizes: plan.synchronizes.is_some(),
+            is_setter: false,
         };
-        Self { scope, plan, value, parent, preamble }
+        Self { scope, plan, value, parents }
     }
 
     fn statements(mut self) -> TokenStream {
-        let (krate, result) = (self.scope.krate, local("__result"));
-        let (mut tokens, mut value) = (self.preamble.clone(), quote!(()));
+        let result = local("__result");
+        let (mut tokens, mut value) = (TokenStream::new(), quote!(()));
         for (index, step) in self.plan.steps.iter().enumerate() {
             let (statements, output) = self.step(step);
             tokens.extend(statements);
@@ -96,7 +94,7 @@ impl<'a> Body<'a> {
                 self.scope.stand_in = Some(result.clone());
             }
         }
-        quote!(#tokens #krate::__private::Ok(#value))
+        quote!(#tokens __rt::Ok(#value))
     }
 
     /// The statements of a step, and an expression for what it gives.
@@ -118,7 +116,7 @@ impl<'a> Body<'a> {
     }
 
     fn call(&self, invocation: &Invocation) -> (TokenStream, Option<TokenStream>) {
-        let Statements { mut tokens, outputs, .. } = self.scope.call(invocation);
+        let Statements { mut tokens, outputs } = self.scope.call(invocation);
         if let (Some(literal), [handle]) = (&self.plan.fields, outputs.as_slice()) {
             return (tokens, Some(self.with_fields(literal, handle.name())));
         }
@@ -131,6 +129,7 @@ impl<'a> Body<'a> {
                 tokens.extend(quote!(let (#(#names,)*) = (#(#values,)*);));
                 quote!((#(#names?,)*))
             }
+            (_, [Output::List(name)]) => quote!(#name),
             (ty, [output]) => {
                 let value = self.convert(ty, output);
                 quote!(#value?)
@@ -146,47 +145,52 @@ impl<'a> Body<'a> {
 
     /// An expression for a `Result<ty>`.
     fn convert(&self, ty: &Type, output: &Output) -> TokenStream {
-        let krate = self.scope.krate;
+        let (krate, call, here) = (self.scope.krate, variable(), blaming(ty.span()));
         match output {
             Output::Value(name) => self.output(ty, quote!(#name)),
-            Output::Array(name) => quote!(#krate::__private::read::<#ty>(#name)),
+            Output::Array(name) => quote_spanned!(here=> __rt::read::<#ty, _>(#name)),
+            Output::Counted(name, count) => {
+                quote_spanned!(here=> #name.keep(#call.symbol(), #count).and_then(__rt::read::<#ty, _>))
+            }
             Output::List(name) => quote!(#krate::Result::<#ty>::Ok(#name)),
         }
     }
 
     fn output(&self, ty: &Type, raw: TokenStream) -> TokenStream {
-        let (krate, parent, call) = (self.scope.krate, &self.parent, variable());
-        let convert = quote_spanned!(ty.span()=> <#ty as #krate::handle::Output<_, _>>::convert);
-        quote!(unsafe { #convert(#raw, #parent, #call) })
+        let (here, call) = (blaming(ty.span()), variable());
+        // Left to itself, rustc would infer the parent that is missing, and blame the `()`.
+        let parent_type = if self.parents.is_empty() { quote!(()) } else { quote!(_) };
+        let parent = self.parent(here);
+        quote_spanned!(here=> __rt::Given(#raw).convert::<#ty, #parent_type>(#parent, #call))
     }
 
+    fn parent(&self, here: Span) -> TokenStream {
+        match self.parents.as_slice() {
+            [only] => only.clone(),
+            parents => quote_spanned!(here=> (#(#parents),*)),
+        }
+    }
+
+    /// The handle comes first, so that it is destroyed if a field fails.
     fn with_fields(&self, literal: &ExprStruct, raw: &Ident) -> TokenStream {
-        let (ty, fields, parent) = (&literal.path, &literal.fields, &self.parent);
-        let handle = promised(self.scope.promise, quote!(#ty::__own(#parent, #raw)));
-        quote_spanned!(literal.brace_token.span.join()=> #ty { handle: #handle, #fields })
+        let (ty, fields, here) = (&literal.path, &literal.fields, literal.brace_token.span.join());
+        let parent = self.parent(here);
+        quote_spanned!(here=> #ty { handle: #ty::__own(#parent, #raw), #fields })
     }
 }
 
-/// The parameters that are written as references.
-fn references(signature: &Signature) -> impl Iterator<Item = (&Ident, &TypeReference)> {
-    signature.inputs.iter().filter_map(|input| match input {
-        FnArg::Typed(typed) => match (&*typed.pat, ungroup(&typed.ty)) {
-            (Pat::Ident(pattern), Type::Reference(reference)) => Some((&pattern.ident, reference)),
-            _ => None,
-        },
-        FnArg::Receiver(_) => None,
-    })
+/// A handle is made in its parents' context. The receiver stands for those that come from it.
+fn owners(parents: &[TokenStream], receiver: Option<&TokenStream>) -> Vec<TokenStream> {
+    let (this, mut receiver) = (Ident::new("self", Span::call_site()), receiver);
+    let parents = parents.iter().filter_map(|parent| match mentions(parent.clone(), &this) {
+        true => receiver.take(),
+        false => Some(parent),
+    });
+    let mut owners = Vec::from_iter(parents.cloned());
+    owners.extend(receiver.cloned());
+    owners
 }
 
-/// Going by the name is safe: without a stream, the call waits for its buffers' work instead.
-fn is_stream(reference: &TypeReference) -> bool {
-    let Type::Path(ty) = ungroup(&reference.elem) else { return false };
-    reference.mutability.is_none() && ty.path.segments.last().is_some_and(|it| it.ident == "Stream")
-}
-
-fn ungroup(ty: &Type) -> &Type {
-    match ty {
-        Type::Group(group) => ungroup(&group.elem),
-        other => other,
-    }
+fn is_self(ty: &Type) -> bool {
+    ungroup(ty).to_token_stream().to_string() == "Self"
 }

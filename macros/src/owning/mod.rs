@@ -4,17 +4,17 @@ mod attribute;
 mod call;
 mod handle;
 mod method;
+mod tokens;
 
 use cuda_api_syntax::owning::{Form, Member, Methods};
-use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, quote, quote_spanned};
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
 use syn::{ImplItem, Path};
 
 pub(crate) fn expand(form: Form, usual_crate: &Path) -> TokenStream {
     match form {
         Form::Handle(ty) => handle::expand(&ty, ty.krate.as_ref().unwrap_or(usual_crate)),
         Form::Methods(methods) => block(*methods, usual_crate),
-        Form::Unchanged(item) => item.into_token_stream(),
     }
 }
 
@@ -29,17 +29,7 @@ fn block(Methods { mut item, members, krate }: Methods, usual_crate: &Path) -> T
         Member::Attribute(constant) => Some(&**constant),
         _ => None,
     });
-    let accessors = attribute::accessors(&Vec::from_iter(constants), krate);
+    let accessors = attribute::accessors(&Vec::from_iter(constants), &item.generics, krate);
     item.items = vec![ImplItem::Verbatim(quote!(#(#items)* #accessors))];
     item.into_token_stream()
-}
-
-/// An `unsafe` block that counts as the user's, so that `forbid(unsafe_code)` sees it.
-fn promised(promise: Span, body: impl ToTokens) -> TokenStream {
-    quote_spanned!(promise=> unsafe { #body })
-}
-
-/// The lints that code with the user's spans could trip through no fault of theirs.
-fn allowances() -> TokenStream {
-    quote!(#[allow(unused_unsafe, clippy::all, clippy::pedantic, clippy::undocumented_unsafe_blocks)])
 }

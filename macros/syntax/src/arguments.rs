@@ -153,7 +153,7 @@ pub(crate) fn word<T: Copy>(meta: &Meta, words: &[(&str, T)]) -> darling::Result
 }
 
 /// The one of `known` that `name` may be a misspelling of.
-pub(crate) fn nearest<T: AsRef<str>>(name: &str, known: impl IntoIterator<Item = T>) -> Option<T> {
+pub fn nearest<T: AsRef<str>>(name: &str, known: impl IntoIterator<Item = T>) -> Option<T> {
     let scored = known.into_iter().map(|known| (strsim::jaro_winkler(name, known.as_ref()), known));
     let (score, nearest) = scored.max_by(|a, b| a.0.total_cmp(&b.0))?;
     (score > 0.85).then_some(nearest)

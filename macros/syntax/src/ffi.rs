@@ -4,7 +4,8 @@ use quote::ToTokens;
 use syn::{Error, FnArg, PointerMutability, Result, ReturnType, Signature, Type, TypePath};
 
 /// Looks through parentheses, and the invisible group around a `macro_rules!` fragment.
-fn ungroup(ty: &Type) -> &Type {
+/// The type without the brackets that a macro or its author put around it.
+pub fn ungroup(ty: &Type) -> &Type {
     match ty {
         Type::Group(group) => ungroup(&group.elem),
         Type::Paren(paren) => ungroup(&paren.elem),

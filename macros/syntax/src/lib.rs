@@ -19,9 +19,10 @@ mod parameter;
 mod role;
 mod version;
 
+pub use crate::arguments::nearest;
 pub use crate::ast::{Broken, Declaration, Gate, Library, Output, Parameter, Returned, Role, Text};
 pub use crate::built_in::BUILT_IN;
-pub use crate::ffi::{array_element, is_byte, pointee};
+pub use crate::ffi::{array_element, is_byte, pointee, ungroup};
 pub use crate::item::parse;
 pub use crate::library::BuiltIn;
 pub use crate::version::Version;

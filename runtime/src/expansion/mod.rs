@@ -23,8 +23,8 @@ pub use self::handle::attribute::{
     Attribute, ReadOnly, ReadWrite, Readable, Writable, WriteOnly, carry, check_size,
 };
 pub use self::handle::call::Call;
-pub use self::handle::output::{Output, counter, elements, nothing, read, slot};
-pub use self::handle::owned::{Borrowed, Handle, Owned, Threads, Unique, consume, destroyed};
+pub use self::handle::output::{Given, Output, counter, elements, nothing, read, retry, slot};
+pub use self::handle::owned::{Borrowed, Handle, Owned, Threads, Unique, consume, destroyed, own};
 pub use self::handle::parent::{Kept, Lent, Parent};
 pub use self::handle::release::{Keeper, Lineage, Queue, Release, Waits};
 #[cfg(any(feature = "doubles", feature = "tracing"))]

@@ -1,17 +1,20 @@
 //! `#[cuda_api(handle = ...)]` on a struct.
 
-use proc_macro2::{Span, TokenStream, TokenTree};
-use quote::ToTokens;
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote};
 use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{
-    Error, Expr, ExprPath, Field, Fields, Ident, ItemStruct, Lifetime, Meta, Path, Result, Token,
-    Type, parse_quote,
+    Error, Expr, Field, Fields, Ident, ItemStruct, Lifetime, Meta, Path, Result, Token, Type,
+    parse_quote_spanned,
 };
 
-use super::plan::{function, is_word};
-use super::{Form, each_key, group, refuse, unknown, value};
+use super::destructor::Destructor;
+use super::keys::{each_key, group, unknown, value};
+use super::words::mentions;
+use super::{Form, refuse};
+use crate::ffi::ungroup;
 use crate::mistakes::Mistakes;
 
 const PROMISES: [&str; 5] = ["destroy", "Send", "Sync", "never_waits", "never_synchronizes"];
@@ -62,14 +65,6 @@ pub struct ParentType {
     pub lifetime: Option<Lifetime>,
 }
 
-/// The call that destroys a handle.
-pub struct Destructor {
-    /// The function.
-    pub function: ExprPath,
-    /// Its arguments, with `None` for the handle.
-    pub arguments: Vec<Option<Expr>>,
-}
-
 /// The most that a destructor waits for.
 #[derive(Clone, Copy, Default)]
 pub enum Waits {
@@ -87,7 +82,7 @@ struct Keys {
     raw: Option<Type>,
     parent: Option<Type>,
     promise: Option<Span>,
-    destructor: Option<Destructor>,
+    destructor: Option<Expr>,
     waits: Option<(Waits, Span)>,
     is_send: bool,
     is_sync: bool,
@@ -97,22 +92,21 @@ struct Keys {
 }
 
 impl Keys {
-    fn read(&mut self, key: &Ident, input: ParseStream<'_>, mistakes: &mut Mistakes) -> Result<()> {
+    fn read(&mut self, key: &Ident, input: ParseStream<'_>) -> Result<()> {
         match key.to_string().as_str() {
             "handle" => self.raw = Some(value(key, input)?),
             "parent" => self.parent = Some(value(key, input)?),
             "crate" => self.krate = Some(value(key, input)?),
             "shared" => self.shared = Some(key.span()),
-            "without" => self.without = without(group(input)?)?,
+            "without" => self.without = without(group(key, input)?)?,
             "unsafe" => {
                 self.promise = Some(key.span());
-                each_key(group(input)?, &PROMISES, |key, input| self.promise(key, input))?;
+                each_key(group(key, input)?, &PROMISES, |key, input| self.promise(key, input))?;
             }
             _ => {
                 let message =
                     format!("the compiler cannot check `{key}`: promise it inside `unsafe(...)`");
-                mistakes.add(Error::new(key.span(), message));
-                self.promise(key, input)?;
+                return self.promise(key, input).and(refuse(key.span(), message));
             }
         }
         Ok(())
@@ -120,7 +114,7 @@ impl Keys {
 
     fn promise(&mut self, key: &Ident, input: ParseStream<'_>) -> Result<()> {
         match key.to_string().as_str() {
-            "destroy" => self.destructor = Some(destructor(value(key, input)?)?),
+            "destroy" => self.destructor = Some(value(key, input)?),
             "Send" => self.is_send = true,
             "Sync" => self.is_sync = true,
             _ if self.waits.is_some() => {
@@ -149,25 +143,33 @@ impl Keys {
 
 pub(super) fn parse(args: TokenStream, mut item: ItemStruct, mistakes: &mut Mistakes) -> Form {
     let (mut keys, known) = (Keys::default(), [&KEYS[..], &PROMISES].concat());
-    let read = each_key(args, &known, |key, input| keys.read(key, input, mistakes));
-    let is_complete = mistakes.note(read.and_then(|()| keys.check())).is_some();
-    let fields = own_fields(&mut item, mistakes);
-    let Some(raw) = keys.raw else {
-        if is_complete {
-            let message = "name the C type that this struct holds: `#[cuda_api(handle = ...)]`";
-            mistakes.add(Error::new(item.ident.span(), message));
+    let read = each_key(args, &known, |key, input| keys.read(key, input));
+    let read = read.and_then(|()| keys.check());
+    let unnamed = "name the C type that this struct holds: `#[cuda_api(handle = ...)]`";
+    let raw = match (keys.raw, read) {
+        (Some(raw), read) => {
+            mistakes.note(read);
+            raw
         }
-        return Form::Unchanged(Box::new(syn::Item::Struct(item)));
+        (None, read) => {
+            let mistake = read.err().unwrap_or_else(|| Error::new(item.ident.span(), unnamed));
+            // Inside the type, the error silences most of what would follow from the lack of one.
+            let error = mistake.into_compile_error();
+            Type::Verbatim(quote!([(); #error]))
+        }
     };
+    let fields = own_fields(&mut item, mistakes);
     item.fields = Fields::Unit;
-    let parents = keys.parent.map(|parent| parents(parent, &item, &fields));
+    let parents = keys.parent.map(|parent| parents(&parent, &item, &fields, mistakes));
+    let parents = parents.unwrap_or_default();
+    let destructor = keys.destructor.map(|value| Destructor::read(&value, parents.len()));
     Form::Handle(Box::new(HandleType {
-        parents: parents.and_then(|parents| mistakes.note(parents)).unwrap_or_default(),
+        destructor: destructor.and_then(|destructor| mistakes.note(destructor)),
+        parents,
         item,
         fields,
         raw,
         promise: keys.promise,
-        destructor: keys.destructor,
         waits: keys.waits.map(|(waits, _)| waits).unwrap_or_default(),
         is_send: keys.is_send,
         is_sync: keys.is_sync,
@@ -185,20 +187,6 @@ fn without(list: TokenStream) -> Result<Vec<Ident>> {
     }
 }
 
-fn destructor(value: Expr) -> Result<Destructor> {
-    let Expr::Call(call) = value else {
-        return Ok(Destructor { function: function(value)?, arguments: vec![None] });
-    };
-    let span = call.paren_token.span.join();
-    let is_extra = |argument: &Expr| !is_word(argument, "self");
-    let arguments = Vec::from_iter(call.args.into_iter().map(|it| Some(it).filter(is_extra)));
-    if arguments.iter().filter(|argument| argument.is_none()).count() != 1 {
-        return refuse(span, "a destructor takes the handle once, as `self`");
-    }
-    Ok(Destructor { function: function(*call.func)?, arguments })
-}
-
-/// The fields, whose `#[default]`s are taken out of `item` too.
 fn own_fields(item: &mut ItemStruct, mistakes: &mut Mistakes) -> Vec<OwnField> {
     if let Fields::Unnamed(fields) = &item.fields {
         mistakes.add(Error::new(fields.span(), "give these fields names, beside the handle's"));
@@ -207,7 +195,9 @@ fn own_fields(item: &mut ItemStruct, mistakes: &mut Mistakes) -> Vec<OwnField> {
     let own = item.fields.iter_mut().filter_map(|field| {
         let defaults = field.attrs.extract_if(.., |attr| attr.path().is_ident("default"));
         let default = Vec::from_iter(defaults).pop().and_then(|attr| match &attr.meta {
-            Meta::Path(_) => Some(parse_quote!(::core::default::Default::default())),
+            Meta::Path(_) => {
+                Some(parse_quote_spanned!(attr.span()=> ::core::default::Default::default()))
+            }
             _ => mistakes.note(attr.parse_args()),
         });
         if let Some(name) = field.ident.as_ref().filter(|name| *name == "handle") {
@@ -223,32 +213,35 @@ fn own_fields(item: &mut ItemStruct, mistakes: &mut Mistakes) -> Vec<OwnField> {
 }
 
 /// A parent is borrowed if it is written as a reference, or if nothing else uses the struct's lifetime.
-fn parents(parent: Type, item: &ItemStruct, fields: &[OwnField]) -> Result<Vec<ParentType>> {
-    let types = fields.iter().map(|own| &own.field.ty).chain([&parent]);
+fn parents(
+    parent: &Type,
+    item: &ItemStruct,
+    fields: &[OwnField],
+    mistakes: &mut Mistakes,
+) -> Vec<ParentType> {
+    let types = fields.iter().map(|own| &own.field.ty).chain([parent]);
     let used: TokenStream = types.map(ToTokens::to_token_stream).collect();
     let mut lifetimes = item.generics.lifetimes().map(|parameter| &parameter.lifetime);
     let spare = lifetimes.find(|lifetime| !mentions(used.clone(), &lifetime.ident));
-    let types = match parent {
-        Type::Tuple(pair) if pair.elems.len() == 2 => Vec::from_iter(pair.elems),
-        Type::Tuple(other) => return refuse(other.span(), "name one parent, or a pair of them"),
+    let types = match ungroup(parent) {
+        Type::Tuple(tuple) => {
+            if tuple.elems.len() != 2 {
+                mistakes.add(Error::new(tuple.span(), "name one parent, or a pair of them"));
+            }
+            Vec::from_iter(tuple.elems.iter().take(2))
+        }
         one => vec![one],
     };
-    let read = |ty: Type| match ty {
-        Type::Reference(reference) if reference.lifetime.is_none() => {
-            refuse(reference.and_token.span, "name the struct's lifetime here: `&'a`")
-        }
+    let read = |ty: &Type| match ungroup(ty) {
         Type::Reference(reference) => {
-            Ok(ParentType { ty: *reference.elem, lifetime: reference.lifetime })
+            let span = reference.and_token.span;
+            let lifetime = reference.lifetime.clone().unwrap_or_else(|| {
+                mistakes.add(Error::new(span, "name the struct's lifetime here: `&'a`"));
+                spare.cloned().unwrap_or_else(|| Lifetime::new("'static", span))
+            });
+            ParentType { ty: (*reference.elem).clone(), lifetime: Some(lifetime) }
         }
-        ty => Ok(ParentType { ty, lifetime: spare.cloned() }),
+        ty => ParentType { ty: ty.clone(), lifetime: spare.cloned() },
     };
     types.into_iter().map(read).collect()
-}
-
-pub(super) fn mentions(tokens: TokenStream, name: &Ident) -> bool {
-    tokens.into_iter().any(|token| match token {
-        TokenTree::Ident(ident) => ident == *name,
-        TokenTree::Group(group) => mentions(group.stream(), name),
-        _ => false,
-    })
 }

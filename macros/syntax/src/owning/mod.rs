@@ -1,18 +1,24 @@
 //! The forms that derive owning types: a struct that holds a handle, and an `impl` block.
 
+mod attribute;
+mod destructor;
 mod handle;
+mod keys;
 mod member;
+mod method;
 mod plan;
+mod words;
 
 use proc_macro2::{Span, TokenStream};
-use syn::ext::IdentExt;
-use syn::parse::{ParseStream, Parser};
-use syn::{Error, Ident, Item, Result, Token};
+use syn::{Error, Item, Result};
 
-pub use self::handle::{Destructor, HandleType, OwnField, ParentType, Waits};
-pub use self::member::{AttributeConst, Member, Method, Methods};
+pub use self::attribute::AttributeConst;
+pub use self::destructor::{Destructor, DestructorArgument};
+pub use self::handle::{HandleType, OwnField, ParentType, Waits};
+pub use self::member::{Member, Methods};
+pub use self::method::Method;
 pub use self::plan::{Argument, Invocation, Plan, Size};
-use crate::arguments::nearest;
+pub use self::words::mentions;
 use crate::mistakes::Mistakes;
 
 /// What stands under the attribute. As much of it as could be read is kept beside the mistakes, so
@@ -22,8 +28,6 @@ pub enum Form {
     Handle(Box<HandleType>),
     /// `#[cuda_api] impl`
     Methods(Box<Methods>),
-    /// An item from which nothing can be derived.
-    Unchanged(Box<Item>),
 }
 
 /// Parses a struct or an `impl` block, and gives `None` for any other item.
@@ -48,56 +52,6 @@ fn is_struct_or_impl(item: &TokenStream) -> bool {
     });
     let kind = words.into_iter().find(|word| ["struct", "impl", "fn"].contains(&word.as_str()));
     kind.is_some_and(|kind| kind != "fn")
-}
-
-/// Reads a list of keys, of which `read` takes each one's value. darling cannot: the values are
-/// types and calls, and `unsafe(...)` is no path.
-fn each_key(
-    list: TokenStream,
-    known: &[&str],
-    mut read: impl FnMut(&Ident, ParseStream<'_>) -> Result<()>,
-) -> Result<()> {
-    let mut seen: Vec<Ident> = Vec::new();
-    let keys = |input: ParseStream<'_>| {
-        while !input.is_empty() {
-            let key = input.call(Ident::parse_any)?;
-            if !known.iter().any(|known| key == known) {
-                return Err(unknown("key", &key, known));
-            }
-            if seen.contains(&key) {
-                return Err(Error::new(key.span(), format!("`{key}` is given twice")));
-            }
-            read(&key, input)?;
-            seen.push(key);
-            if !input.is_empty() {
-                input.parse::<Token![,]>()?;
-            }
-        }
-        Ok(())
-    };
-    keys.parse2(list)
-}
-
-/// The value after `key =`.
-fn value<T: syn::parse::Parse>(key: &Ident, input: ParseStream<'_>) -> Result<T> {
-    let usage = |_| Error::new(key.span(), format!("write `{key} = ...`"));
-    input.parse::<Token![=]>().map_err(usage)?;
-    input.parse()
-}
-
-/// What stands in the parentheses after a key.
-fn group(input: ParseStream<'_>) -> Result<TokenStream> {
-    let content;
-    syn::parenthesized!(content in input);
-    content.parse()
-}
-
-fn unknown(what: &str, name: &Ident, known: &[&str]) -> Error {
-    let advice = match nearest(&name.to_string(), known) {
-        Some(nearest) => format!("did you mean `{nearest}`?"),
-        None => format!("expected one of `{}`", known.join("`, `")),
-    };
-    Error::new(name.span(), format!("unknown {what} `{name}`: {advice}"))
 }
 
 fn refuse<T>(span: Span, message: impl std::fmt::Display) -> Result<T> {

@@ -3,10 +3,10 @@
 use proc_macro2::Span;
 use quote::ToTokens;
 use syn::spanned::Spanned;
-use syn::{BinOp, Expr, ExprCall, ExprPath, ExprStruct, Ident, Result};
+use syn::{BinOp, Expr, ExprCall, ExprPath, ExprStruct, ExprUnary, Ident, Lit, Result, UnOp};
 
-use super::handle::mentions;
 use super::refuse;
+use super::words::{function, is_word, mentions};
 use crate::arguments::ungroup;
 
 /// The calls that make up a method.
@@ -20,8 +20,8 @@ pub struct Plan {
     pub parent: Option<Expr>,
     /// `retry = ...`, the status for a short array.
     pub retry: Option<Expr>,
-    /// `synchronizes`
-    pub synchronizes: bool,
+    /// Where `synchronizes` stands, if it does.
+    pub synchronizes: Option<Span>,
 }
 
 /// One call of a C function.
@@ -48,7 +48,7 @@ pub enum Argument {
     Literal(Expr),
     /// Any other expression.
     Expression(Expr),
-    /// One that reads a parameter which is also passed, and so has to be evaluated before that is.
+    /// One that reads a parameter which the call moves or borrows exclusively, and so comes first.
     Measure(Expr),
     /// `out`, or `out = start`
     Out(Option<Expr>),
@@ -71,12 +71,44 @@ pub enum Argument {
 /// What stands in the brackets of `out[...]` or `workspace[...]`.
 pub enum Size {
     /// An expression.
-    Given(Expr),
+    Given(Box<Expr>),
     /// A call with one `out`.
     Asked(Box<Invocation>),
 }
 
+/// A method's parameters, which hide our own words.
+pub(super) struct Names {
+    pub(super) all: Vec<Ident>,
+    /// Those that are shared references, and can still be read once they have been passed.
+    pub(super) shared: Vec<Ident>,
+}
+
+impl Names {
+    fn parameter<'a>(&self, expr: &'a Expr) -> Option<&'a Ident> {
+        let Expr::Path(path) = ungroup(expr) else { return None };
+        path.path.get_ident().filter(|name| self.all.contains(name))
+    }
+
+    fn is_ours(&self, expr: &Expr, word: &str) -> bool {
+        is_word(expr, word) && self.parameter(expr).is_none()
+    }
+}
+
 impl Argument {
+    /// An expression that has none of our words.
+    pub(super) fn constant(expr: &Expr) -> Self {
+        let magnitude = match ungroup(expr) {
+            Expr::Unary(ExprUnary { op: UnOp::Neg(_), expr, .. }) => ungroup(expr),
+            other => other,
+        };
+        match magnitude {
+            Expr::Lit(it) if matches!(it.lit, Lit::Int(_) | Lit::Float(_)) => {
+                Self::Literal(expr.clone())
+            }
+            _ => Self::Expression(expr.clone()),
+        }
+    }
+
     /// Whether it adds to what the method returns.
     pub fn is_output(&self) -> bool {
         matches!(self, Self::Out(_) | Self::Array(_) | Self::List)
@@ -84,19 +116,30 @@ impl Argument {
 }
 
 impl Plan {
-    pub(super) fn read(parts: impl IntoIterator<Item = Expr>, names: &[Ident]) -> Result<Self> {
+    pub(super) fn read(parts: impl IntoIterator<Item = Expr>, names: &Names) -> Result<Self> {
         let mut plan = Self::default();
         for part in parts {
-            match ungroup(&part) {
-                Expr::Struct(fields) => plan.fields = Some(fields.clone()),
+            let is_repeated = match ungroup(&part) {
+                Expr::Struct(ExprStruct { dot2_token: Some(rest), .. }) => {
+                    return refuse(rest.span(), "give each of the struct's own fields here");
+                }
+                Expr::Struct(fields) => plan.fields.replace(fields.clone()).is_some(),
                 Expr::Assign(pair) if is_word(&pair.left, "parent") => {
-                    plan.parent = Some((*pair.right).clone());
+                    plan.parent.replace(ungroup(&pair.right).clone()).is_some()
                 }
                 Expr::Assign(pair) if is_word(&pair.left, "retry") => {
-                    plan.retry = Some((*pair.right).clone());
+                    plan.retry.replace((*pair.right).clone()).is_some()
                 }
-                word if is_word(word, "synchronizes") => plan.synchronizes = true,
-                step => plan.steps.push(alternatives(step, names)?),
+                word if is_word(word, "synchronizes") => {
+                    plan.synchronizes.replace(word.span()).is_some()
+                }
+                step => {
+                    plan.steps.push(alternatives(step, names)?);
+                    false
+                }
+            };
+            if is_repeated {
+                return refuse(part.span(), "this is given twice");
             }
         }
         let has_list = plan.invocations().any(|call| call.has(|it| matches!(it, Argument::List)));
@@ -112,7 +155,7 @@ impl Plan {
     }
 }
 
-fn alternatives(step: &Expr, names: &[Ident]) -> Result<Vec<Invocation>> {
+fn alternatives(step: &Expr, names: &Names) -> Result<Vec<Invocation>> {
     match ungroup(step) {
         Expr::Binary(either) if matches!(either.op, BinOp::Or(_)) => {
             let mut all = alternatives(&either.left, names)?;
@@ -121,7 +164,7 @@ fn alternatives(step: &Expr, names: &[Ident]) -> Result<Vec<Invocation>> {
         }
         Expr::Assign(pair) if is_word(&pair.left, "out") => {
             let calls = alternatives(&pair.right, names)?.into_iter();
-            Ok(calls.map(|call| Invocation { returns_output: true, ..call }).collect())
+            calls.map(|call| Invocation { returns_output: true, ..call }.checked()).collect()
         }
         Expr::Call(call) => Ok(vec![Invocation::read(call, names)?]),
         other => refuse(
@@ -133,22 +176,33 @@ fn alternatives(step: &Expr, names: &[Ident]) -> Result<Vec<Invocation>> {
 }
 
 impl Invocation {
-    /// `names` are the method's parameters, which hide our own words.
-    pub(super) fn read(call: &ExprCall, names: &[Ident]) -> Result<Self> {
-        let passed = Vec::from_iter(call.args.iter().filter_map(|it| parameter(it, names)));
-        let read = |expr: &Expr| Ok((argument(ungroup(expr), names, &passed)?, expr.span()));
+    pub(super) fn read(call: &ExprCall, names: &Names) -> Result<Self> {
+        let passed = call.args.iter().filter_map(|it| names.parameter(it));
+        let taken = Vec::from_iter(passed.filter(|name| !names.shared.contains(name)));
+        let read = |expr: &Expr| Ok((argument(ungroup(expr), names, &taken)?, expr.span()));
         let invocation = Self {
-            function: function((*call.func).clone())?,
+            function: function(&call.func)?,
             arguments: call.args.iter().map(read).collect::<Result<_>>()?,
             returns_output: false,
             span: call.paren_token.span.join(),
         };
-        invocation.check().map(|()| invocation)
+        invocation.checked()
     }
 
     /// Whether any argument is `wanted`.
     pub fn has(&self, wanted: impl Fn(&Argument) -> bool) -> bool {
         self.arguments.iter().any(|(argument, _)| wanted(argument))
+    }
+
+    /// Its arguments, and those of the calls that ask for its sizes.
+    pub(super) fn all_arguments(&self) -> Vec<&(Argument, Span)> {
+        let asked = self.arguments.iter().flat_map(|(argument, _)| match argument {
+            Argument::Array(Size::Asked(query)) | Argument::Workspace(Size::Asked(query)) => {
+                query.all_arguments()
+            }
+            _ => Vec::new(),
+        });
+        asked.chain(&self.arguments).collect()
     }
 
     /// How many values it gives.
@@ -157,8 +211,8 @@ impl Invocation {
         written.count() + usize::from(self.returns_output)
     }
 
-    fn check(&self) -> Result<()> {
-        use Argument::{Array, Capacity, Count, List, Workspace, WorkspaceSize};
+    fn checked(self) -> Result<Self> {
+        use Argument::{Array, Capacity, Consumed, Count, List, Workspace, WorkspaceSize};
         let count = |wanted: fn(&Argument) -> bool| {
             self.arguments.iter().filter(|(argument, _)| wanted(argument)).count()
         };
@@ -171,78 +225,67 @@ impl Invocation {
                 Count if counts > 1 => "a call has one `out.count()` at most",
                 List if counts == 0 => "`out[..]` needs an `out.count()`, which tells its length",
                 List if self.returns_output => "`out[..]` cannot be combined with `out = ...`",
+                Consumed if self.has(|it| matches!(it, List)) => {
+                    "`out[..]` repeats the call, which therefore cannot take the handle away"
+                }
                 WorkspaceSize if workspaces == 0 => "there is no `workspace[...]` to measure",
                 Workspace(_) if workspaces > 1 => "a call has one workspace at most",
                 _ => continue,
             };
             return refuse(*span, problem);
         }
-        Ok(())
+        Ok(self)
     }
 }
 
-fn argument(expr: &Expr, names: &[Ident], passed: &[&Ident]) -> Result<Argument> {
-    let is_ours = |expr: &Expr, word| is_word(expr, word) && parameter(expr, names).is_none();
-    if let Some(name) = parameter(expr, names) {
+fn argument(expr: &Expr, names: &Names, taken: &[&Ident]) -> Result<Argument> {
+    if let Some(name) = names.parameter(expr) {
         return Ok(Argument::Parameter(name.clone()));
     }
     Ok(match expr {
         _ if is_word(expr, "self") => Argument::Receiver,
         _ if is_word(expr, "out") => Argument::Out(None),
-        Expr::Assign(pair) if is_ours(&pair.left, "out") => {
+        Expr::Assign(pair) if names.is_ours(&pair.left, "out") => {
             Argument::Out(Some((*pair.right).clone()))
         }
-        Expr::Index(array) if is_ours(&array.expr, "out") => match &*array.index {
+        Expr::Index(array) if names.is_ours(&array.expr, "out") => match ungroup(&array.index) {
             Expr::Range(range) if range.start.is_none() && range.end.is_none() => Argument::List,
             index => Argument::Array(size(index, names)?),
         },
-        Expr::Index(array) if is_ours(&array.expr, "workspace") => {
+        Expr::Index(array) if names.is_ours(&array.expr, "workspace") => {
             Argument::Workspace(size(&array.index, names)?)
         }
-        Expr::MethodCall(call) if is_ours(&call.receiver, "out") => match &call.method {
+        Expr::MethodCall(call) if names.is_ours(&call.receiver, "out") => match &call.method {
             method if method == "len" => Argument::Capacity,
             method if method == "count" => Argument::Count,
             method => return refuse(method.span(), "`out` has only `len()` and `count()`"),
         },
-        Expr::MethodCall(call) if is_ours(&call.receiver, "workspace") && call.method == "len" => {
+        Expr::MethodCall(call)
+            if names.is_ours(&call.receiver, "workspace") && call.method == "len" =>
+        {
             Argument::WorkspaceSize
         }
         Expr::MethodCall(call) if is_word(&call.receiver, "self") && call.method == "into_raw" => {
             Argument::Consumed
         }
-        Expr::Lit(literal) if matches!(literal.lit, syn::Lit::Int(_) | syn::Lit::Float(_)) => {
-            Argument::Literal(expr.clone())
-        }
-        _ if passed.iter().any(|name| mentions(expr.to_token_stream(), name)) => {
+        _ if taken.iter().any(|name| mentions(expr.to_token_stream(), name)) => {
             Argument::Measure(expr.clone())
         }
-        _ => Argument::Expression(expr.clone()),
+        _ => Argument::constant(expr),
     })
 }
 
-fn size(expr: &Expr, names: &[Ident]) -> Result<Size> {
+fn size(expr: &Expr, names: &Names) -> Result<Size> {
     let call = match ungroup(expr) {
-        Expr::Call(call) if call.args.iter().any(|it| is_word(it, "out")) => call,
-        _ => return Ok(Size::Given(expr.clone())),
+        Expr::Call(call) if call.args.iter().any(|it| names.is_ours(it, "out")) => call,
+        _ => return Ok(Size::Given(Box::new(expr.clone()))),
     };
-    match Invocation::read(call, names)? {
-        query if query.outputs() == 1 => Ok(Size::Asked(Box::new(query))),
-        query => refuse(query.span, "a call that asks for a size has one `out`"),
-    }
-}
-
-fn parameter<'a>(expr: &'a Expr, names: &[Ident]) -> Option<&'a Ident> {
-    let Expr::Path(path) = ungroup(expr) else { return None };
-    path.path.get_ident().filter(|name| names.contains(name))
-}
-
-pub(super) fn is_word(expr: &Expr, word: &str) -> bool {
-    matches!(ungroup(expr), Expr::Path(path) if path.path.is_ident(word))
-}
-
-pub(super) fn function(expr: Expr) -> Result<ExprPath> {
-    match ungroup(&expr) {
-        Expr::Path(path) => Ok(path.clone()),
-        other => refuse(other.span(), "name a function that `#[cuda_api]` has declared"),
+    let query = Invocation::read(call, names)?;
+    match query.arguments.iter().find(|(argument, _)| matches!(argument, Argument::Consumed)) {
+        Some((_, span)) => refuse(*span, "a call that asks for a size cannot take the handle away"),
+        None if query.outputs() != 1 => {
+            refuse(query.span, "a call that asks for a size has one `out`")
+        }
+        None => Ok(Size::Asked(Box::new(query))),
     }
 }

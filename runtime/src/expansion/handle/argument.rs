@@ -46,6 +46,9 @@ convert! {
     [T] T => T, |value| value;
     [] bool => i32, |flag| flag.into();
     [] bool => u32, |flag| flag.into();
+    [] bool => i64, |flag| flag.into();
+    [] bool => u64, |flag| flag.into();
+    [] bool => usize, |flag| flag.into();
     [T] *mut T => *const T, |pointer| pointer;
     [T] &T => *const T, |value| value;
     [T] &mut T => *const T, |value| value;
@@ -54,14 +57,24 @@ convert! {
     [T] &mut [T] => *const T, |slice| slice.as_ptr();
     [T] &mut [T] => *mut T, |slice| slice.as_mut_ptr();
     [T, const N: usize] &[T; N] => *const T, |array| array.as_ptr();
+    [T, const N: usize] &mut [T; N] => *const T, |array| array.as_ptr();
     [T, const N: usize] &mut [T; N] => *mut T, |array| array.as_mut_ptr();
-    // `c_char` is `u8` or `i8`, depending on the platform.
-    [] &[u8] => *const i8, |bytes| bytes.as_ptr().cast();
-    [] &[u8] => *const c_void, |bytes| bytes.as_ptr().cast();
-    [] &mut [u8] => *mut i8, |bytes| bytes.as_mut_ptr().cast();
-    [] &mut [u8] => *mut c_void, |bytes| bytes.as_mut_ptr().cast();
     [] &CStr => *const c_char, |text| text.as_ptr();
 }
+
+macro_rules! bytes {
+    ($($to:ty),*) => {convert! {$(
+        [] &[u8] => *const $to, |bytes| bytes.as_ptr().cast();
+        [] &mut [u8] => *const $to, |bytes| bytes.as_ptr().cast();
+        [] &mut [u8] => *mut $to, |bytes| bytes.as_mut_ptr().cast();
+        [const N: usize] &[u8; N] => *const $to, |bytes| bytes.as_ptr().cast();
+        [const N: usize] &mut [u8; N] => *const $to, |bytes| bytes.as_ptr().cast();
+        [const N: usize] &mut [u8; N] => *mut $to, |bytes| bytes.as_mut_ptr().cast();
+    )*}};
+}
+
+// `c_char` is `u8` or `i8`, depending on the platform.
+bytes!(i8, c_void);
 
 #[cold]
 #[inline(never)]

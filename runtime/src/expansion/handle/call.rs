@@ -56,6 +56,14 @@ impl<'a> Call<'a> {
         parent.__locate(self)
     }
 
+    /// Puts the call on `stream`, in place of any that its handle lives in. A known context stays,
+    /// so that a stream of another one is refused.
+    #[inline]
+    pub fn on(self, stream: &'a impl Parent) -> Self {
+        let located = stream.__locate(Self { stream: None, ..self });
+        Self { stream: located.stream.or(self.stream), ..located }
+    }
+
     #[inline]
     pub fn or_context(self, context: &'a dyn Any) -> Self {
         Self { context: self.context.or(Some(context)), ..self }

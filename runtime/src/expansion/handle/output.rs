@@ -5,9 +5,9 @@ use std::ffi::{c_char, c_void};
 use std::fmt::Display;
 
 use super::call::Call;
-use super::owned::{Borrowed, Handle, Unique};
+use super::owned::{Borrowed, Unique};
 use crate::base::copy_string;
-use crate::call::{Error, Outcome, Result};
+use crate::call::{Error, Outcome, Result, Status};
 use crate::expansion::marshal::counted::Fetched;
 use crate::expansion::marshal::input::length;
 use crate::expansion::marshal::output::{Buffer, Start, impossible, written};
@@ -16,9 +16,9 @@ use crate::expansion::marshal::output::{Buffer, Start, impossible, written};
 /// its parent, of the type `P`, and any other output is generic over that.
 #[diagnostic::on_unimplemented(
     message = "the C function gives `{C}` here, and that does not convert to `{Self}`",
-    label = "not an output for `{C}`",
-    note = "change the type, or implement `cuda_api::handle::Output`",
-    note = "a handle that has a parent also needs a parameter marked `#[parent]`"
+    label = "has another C type, or lacks its `#[parent]`",
+    note = "a function that returns a handle marks the handle's parent with `#[parent]`",
+    note = "for any other value, change the type, or implement `cuda_api::handle::Output`"
 )]
 pub trait Output<C, P>: Sized {
     /// Converts what a call gave.
@@ -30,6 +30,20 @@ pub trait Output<C, P>: Sized {
     /// The call must have succeeded, and `raw` be what `Self` stands for: a C string for a `String`,
     /// a new handle of `parent` for an owning type, and so on.
     unsafe fn convert(raw: C, parent: P, call: Call<'_>) -> Result<Self>;
+}
+
+/// What a call gave. As the receiver its type is known first, and rustc does not guess it from the
+/// conversions that exist.
+pub struct Given<C>(pub C);
+
+impl<C> Given<C> {
+    /// # Safety
+    /// As for [`Output::convert`].
+    #[inline]
+    pub unsafe fn convert<T: Output<C, P>, P>(self, parent: P, call: Call<'_>) -> Result<T> {
+        // SAFETY: the caller vouches for it.
+        unsafe { T::convert(self.0, parent, call) }
+    }
 }
 
 macro_rules! convert {
@@ -48,6 +62,9 @@ convert! {
     [T] T => T, |raw, _, _| Ok(raw);
     [] i32 => bool, |raw, _, _| Ok(raw != 0);
     [] u32 => bool, |raw, _, _| Ok(raw != 0);
+    [] i64 => bool, |raw, _, _| Ok(raw != 0);
+    [] u64 => bool, |raw, _, _| Ok(raw != 0);
+    [] usize => bool, |raw, _, _| Ok(raw != 0);
     [S] Outcome<(), S> => bool, |raw, _, _| Ok(raw.is_success());
     // SAFETY: the caller vouches for the string.
     [] *const c_char => Option<String>, |raw, _, _| Ok(unsafe { copy_string(raw) });
@@ -55,22 +72,25 @@ convert! {
         // SAFETY: as above.
         Ok(unsafe { copy_string(written(call.symbol(), raw.cast_mut())?) }.unwrap_or_default())
     };
-    [T, H: Handle + Output<*mut T, P>] *mut T => Option<H>, |raw, parent, call| {
+    [T, H: Output<*mut T, P>] *mut T => Option<H>, |raw, parent, call| {
         // SAFETY: the caller vouches for the handle.
         (!raw.is_null()).then(|| unsafe { H::convert(raw, parent, call) }).transpose()
     };
 }
 
 macro_rules! borrowed {
-    ($([$($generics:tt)*] $from:ty),*) => {convert! {$(
-        [H: Unique + Output<$from, P>, $($generics)*] $from => Borrowed<'_, H>, |raw, parent, call| {
-            // SAFETY: the caller vouches for the handle, which `Borrowed` gives up at once.
-            unsafe { H::convert(raw, parent, call) }.map(Borrowed::new)
-        };
-    )*}};
+    ($([$($generics:tt)*] $from:ty),*) => {$(
+        impl<P, H: Unique + Output<$from, P>, $($generics)*> Output<$from, P> for Borrowed<'_, H> {
+            #[inline]
+            unsafe fn convert(raw: $from, parent: P, call: Call<'_>) -> Result<Self> {
+                // SAFETY: the caller vouches for the handle, which `Borrowed` gives up at once.
+                unsafe { H::convert(raw, parent, call) }.map(Borrowed::new)
+            }
+        }
+    )*};
 }
 
-borrowed!([T] *mut T, [] i32, [] u32, [] u64);
+borrowed!([T] *mut T, [] i32, [] u32, [] i64, [] u64, [] usize);
 
 #[cold]
 #[inline(never)]
@@ -154,7 +174,7 @@ pub fn elements<E, C: Elements<E>>(first: *mut E) -> C {
 
 /// The `Vec` or `String` that C has written to `buffer`.
 #[inline]
-pub fn read<R: Fetched<Element: Start>>(buffer: Buffer<R::Element>) -> Result<R> {
+pub fn read<R: Fetched<Element = E>, E: Start>(buffer: Buffer<E>) -> Result<R> {
     Ok(R::read(buffer.into_vec()).0)
 }
 
@@ -169,6 +189,12 @@ pub fn counter<N: TryFrom<usize>>(
     Ok(count)
 }
 
+/// The statuses that report a short array. Any other type would never match.
+#[inline]
+pub fn retry<S: Status>(status: S) -> [S; 1] {
+    [status]
+}
+
 /// What a function returns whose value the method has no use for.
 #[diagnostic::on_unimplemented(
     message = "this function returns `{Self}`, which the method would lose",
@@ -177,6 +203,7 @@ pub fn counter<N: TryFrom<usize>>(
 )]
 pub trait Nothing {}
 
+#[diagnostic::do_not_recommend]
 impl Nothing for () {}
 
 /// Proves that no value is lost.

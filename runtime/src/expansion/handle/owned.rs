@@ -19,7 +19,7 @@ pub unsafe trait Handle {
     /// What it lives in: `()`, its `parent`, or a pair of them.
     type Parent: Parent;
     #[doc(hidden)]
-    type __Threads;
+    type __Threads: Suits<Self::Parent>;
 
     #[doc(hidden)]
     fn __owned(&self) -> &Owned<Self::Raw, Self::Parent, Self::__Threads>;
@@ -40,7 +40,10 @@ pub unsafe trait Handle {
     label = "may have clones",
     note = "a `shared` type cannot be `Borrowed`, and no call can take its handle away"
 )]
-pub unsafe trait Unique: Handle {}
+pub unsafe trait Unique: Handle {
+    /// Whether the type has a destructor.
+    const __DESTROYS: bool;
+}
 
 /// What a derived type holds: its raw handle `R` and its parent `P`. It destroys the handle on drop,
 /// through the queue of the context that the parent belongs to, if there is one.
@@ -61,6 +64,7 @@ pub struct Threads<const SEND: bool, const SYNC: bool>;
 )]
 pub trait PromisesSend {}
 
+#[diagnostic::do_not_recommend]
 impl<const SYNC: bool> PromisesSend for Threads<true, SYNC> {}
 
 #[diagnostic::on_unimplemented(
@@ -70,51 +74,64 @@ impl<const SYNC: bool> PromisesSend for Threads<true, SYNC> {}
 )]
 pub trait PromisesSync {}
 
+#[diagnostic::do_not_recommend]
 impl<const SEND: bool> PromisesSync for Threads<SEND, true> {}
 
 /// Any thread may destroy a `Send` handle whose release was put off, and may touch its parent then.
-pub trait Suits<P> {}
+#[diagnostic::on_unimplemented(
+    message = "this handle is promised to be `Send`, but cannot take its parent along",
+    label = "needs `{P}` to be `Send`",
+    note = "a parent that is cloned must be `Send`, and one that is borrowed must be `Sync`"
+)]
+pub trait Suits<P> {
+    const IS_SEND: bool;
+}
 
-impl<P: Send, const SYNC: bool> Suits<P> for Threads<true, SYNC> {}
-impl<P, const SYNC: bool> Suits<P> for Threads<false, SYNC> {}
+#[diagnostic::do_not_recommend]
+impl<P: Send, const SYNC: bool> Suits<P> for Threads<true, SYNC> {
+    const IS_SEND: bool = true;
+}
+
+#[diagnostic::do_not_recommend]
+impl<P, const SYNC: bool> Suits<P> for Threads<false, SYNC> {
+    const IS_SEND: bool = false;
+}
 
 // SAFETY: the declaration promises it of the handle.
 unsafe impl<R, P: Send, T: PromisesSend> Send for Owned<R, P, T> {}
 // SAFETY: as above.
 unsafe impl<R, P: Sync, T: PromisesSync> Sync for Owned<R, P, T> {}
 
-#[doc(hidden)]
-impl<R: Copy + 'static, P: Parent, const SEND: bool, const SYNC: bool>
-    Owned<R, P, Threads<SEND, SYNC>>
-{
-    /// # Safety
-    /// `raw` must be live, belong to `parent`, and be the caller's to `destroy`.
-    #[inline]
-    pub unsafe fn new(
-        parent: P,
-        mut raw: R,
-        waits: Waits,
-        destroy: impl Fn(&mut R) -> Result<()> + Copy + 'static,
-    ) -> Self
-    where
-        Threads<SEND, SYNC>: Suits<P>,
-    {
-        let mut lineage = Lineage::default();
-        parent.__lineage(&mut lineage);
-        let keeper = Keeper::new(lineage, waits, SEND, Box::new(move || destroy(&mut raw)));
-        Self { raw, keeper: Some(keeper), parent, threads: PhantomData }
-    }
+/// Takes charge of a new handle.
+///
+/// # Safety
+/// `raw` must be live, belong to `parent`, and be the caller's to `destroy`. `clone` must give
+/// nothing but clones of what `parent` holds.
+#[inline]
+pub unsafe fn own<H: Handle, C: 'static>(
+    parent: H::Parent,
+    clone: impl FnOnce() -> C,
+    mut raw: H::Raw,
+    waits: Waits,
+    destroy: impl Fn(&mut H::Raw) -> Result<()> + Copy + 'static,
+) -> Owned<H::Raw, H::Parent, H::__Threads> {
+    let mut lineage = Lineage::default();
+    parent.__lineage(&mut lineage);
+    let clones = lineage.has_hand_written.then(|| Box::new(clone()) as _);
+    let destroy = Box::new(move || destroy(&mut raw));
+    let keeper = Keeper::new(lineage, clones, waits, H::__Threads::IS_SEND, destroy);
+    Owned { raw, keeper: Some(keeper), parent, threads: PhantomData }
+}
 
+#[doc(hidden)]
+impl<R: Copy, P, T> Owned<R, P, T> {
     /// # Safety
     /// `raw` must belong to `parent`, and stay live for as long as the result.
     #[inline]
     pub unsafe fn borrowed(parent: P, raw: R) -> Self {
         Self { raw, keeper: None, parent, threads: PhantomData }
     }
-}
 
-#[doc(hidden)]
-impl<R: Copy, P, T> Owned<R, P, T> {
     #[inline]
     pub fn raw(&self) -> R {
         self.raw
@@ -139,14 +156,16 @@ impl<R: Copy, P, T> Owned<R, P, T> {
     }
 
     /// # Safety
-    /// The type must be declared `shared`.
+    /// The type must be declared `shared`, and `parent` be a clone of this one's.
     #[inline]
-    pub unsafe fn share(&self) -> Self
-    where
-        P: Clone,
-    {
-        let (keeper, parent) = (self.keeper.clone(), self.parent.clone());
-        Self { raw: self.raw, keeper, parent, threads: PhantomData }
+    pub unsafe fn share(&self, parent: P) -> Self {
+        Self { raw: self.raw, keeper: self.keeper.clone(), parent, threads: PhantomData }
+    }
+}
+
+impl<R: Debug, P, T> Debug for Owned<R, P, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.raw.fmt(f)
     }
 }
 
@@ -160,7 +179,8 @@ impl<R, P, T> Drop for Owned<R, P, T> {
 
 /// A handle that a call returned, but that something else owns. It dereferences to the handle's
 /// type, and destroys nothing.
-pub struct Borrowed<'a, H>(H, PhantomData<&'a ()>);
+// A second call gives the same handle, so like a reference it is `Send` only if `H` is `Sync`.
+pub struct Borrowed<'a, H>(H, PhantomData<&'a H>);
 
 impl<H: Unique> Borrowed<'_, H> {
     pub(super) fn new(handle: H) -> Self {
@@ -191,6 +211,9 @@ pub fn consume<H: Unique, T>(
     handle: &H,
     make: impl FnOnce() -> Result<T>,
 ) -> Result<T> {
+    if H::__DESTROYS && handle.__owned().keeper.is_none() {
+        return Err(call.named("self").refuse("is borrowed, and its owner will destroy it"));
+    }
     if !handle.__owned().is_last() {
         return Err(call.named("self").refuse("has a child whose release was put off"));
     }

@@ -40,10 +40,15 @@ pub trait Parent {
 
     #[doc(hidden)]
     #[inline]
-    fn __lineage(&self, _: &mut Lineage) {}
+    fn __lineage(&self, lineage: &mut Lineage) {
+        lineage.has_hand_written = true;
+    }
 }
 
-impl Parent for () {}
+impl Parent for () {
+    #[inline]
+    fn __lineage(&self, _: &mut Lineage) {}
+}
 
 #[diagnostic::do_not_recommend]
 impl<H: Handle> Parent for H {
@@ -69,15 +74,16 @@ impl<H: Handle> Parent for H {
     }
 }
 
+/// The first parent's context counts, for calls as for the destructor.
 impl<A: Parent, B: Parent> Parent for (A, B) {
     #[inline]
     fn enter<T>(&self, call: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.0.enter(|| self.1.enter(call))
+        self.1.enter(|| self.0.enter(call))
     }
 
     #[inline]
     fn __enter_alone<T>(&self, call: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.0.__enter_alone(|| self.1.__enter_alone(call))
+        self.1.__enter_alone(|| self.0.__enter_alone(call))
     }
 
     #[inline]
@@ -138,7 +144,8 @@ impl<P: Parent> Parent for Lent<'_, P> {
     label = "cannot be cloned",
     note = "declare the parent `shared`, or let the child borrow it: `struct Child<'a>`"
 )]
-pub trait Kept: Sized {
+// Without `P`, rustc would replace the note with the advice to clone a reference.
+pub trait Kept<P = Self>: Sized {
     /// The clone.
     fn keep(&self) -> Self;
 }

@@ -1,5 +1,7 @@
 //! A handle's end: the call that destroys it, and what that call has to wait for.
 
+use std::any::Any;
+use std::mem;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -30,6 +32,8 @@ pub struct Lineage {
     /// That of the nearest context.
     pub queue: Option<Arc<dyn Queue>>,
     pub(super) ancestors: Vec<Keeper>,
+    /// Whether there is an ancestor that has no [`Keeper`], and that only a clone keeps alive.
+    pub(super) has_hand_written: bool,
 }
 
 /// A destructor with its arguments.
@@ -41,11 +45,14 @@ pub struct Release {
     destroy: Box<dyn FnMut() -> Result<()>>,
     /// They stay alive even if this is put off beyond the drop of the values that own them.
     _ancestors: Vec<Keeper>,
+    /// Clones of the parents, for the ancestors that are not among those.
+    parents: Option<Box<dyn Any>>,
 }
 
-// SAFETY: `destroy` holds only `Copy` values, and `run` calls it only where its handle may be.
+// SAFETY: `destroy` holds only `Copy` values. It is called, and `parents` are dropped, only where the
+// handle may be, and a handle that may be anywhere has parents that are `Send`.
 unsafe impl Send for Release {}
-// SAFETY: `&self` does not reach `destroy`.
+// SAFETY: `&self` reaches neither.
 unsafe impl Sync for Release {}
 
 impl Release {
@@ -60,6 +67,14 @@ impl Release {
     /// Each earlier run must have been refused before it changed anything.
     pub unsafe fn run(&mut self) -> Result<()> {
         if self.is_home() { (self.destroy)() } else { Ok(()) }
+    }
+}
+
+impl Drop for Release {
+    fn drop(&mut self) {
+        if self.parents.is_some() && !self.is_home() {
+            mem::forget(self.parents.take());
+        }
     }
 }
 
@@ -79,13 +94,14 @@ impl RefUnwindSafe for Keeper {}
 
 impl Keeper {
     pub(super) fn new(
-        Lineage { queue, ancestors }: Lineage,
+        Lineage { queue, ancestors, .. }: Lineage,
+        parents: Option<Box<dyn Any>>,
         waits: Waits,
         is_send: bool,
         destroy: Box<dyn FnMut() -> Result<()>>,
     ) -> Self {
         let thread = (!is_send).then(|| thread::current().id());
-        let release = Some(Release { waits, thread, destroy, _ancestors: ancestors });
+        let release = Some(Release { waits, thread, destroy, _ancestors: ancestors, parents });
         Self(Arc::new(Kept { release, queue, is_given_up: AtomicBool::new(false) }))
     }
 

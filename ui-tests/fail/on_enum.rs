@@ -1,6 +1,6 @@
 use cuda_api::cuda_api;
 
 #[cuda_api(lib = "driver", status = CUresult)]
-struct Context(u32);
+enum Context {}
 
 fn main() {}
