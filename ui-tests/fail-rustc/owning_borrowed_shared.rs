@@ -1,0 +1,13 @@
+use cuda_api::driver::*;
+use cuda_api::{Borrowed, Result, cuda_api};
+
+#[cuda_api(handle = CUmemoryPool, shared, unsafe(destroy = cuMemPoolDestroy))]
+pub struct Pool;
+
+#[cuda_api]
+impl Pool {
+    #[unsafe(call(cuDeviceGetMemPool(out, 0)))]
+    pub fn current(&self) -> Result<Borrowed<'_, Pool>>;
+}
+
+fn main() {}

@@ -1,0 +1,13 @@
+use cuda_api::driver::*;
+use cuda_api::{Result, cuda_api};
+
+#[cuda_api(handle = CUmemoryPool, shared, unsafe(destroy = cuMemPoolDestroy))]
+pub struct Pool;
+
+#[cuda_api]
+impl Pool {
+    #[unsafe(call(cuMemPoolDestroy(self.into_raw())))]
+    pub fn destroy(self) -> Result<()>;
+}
+
+fn main() {}

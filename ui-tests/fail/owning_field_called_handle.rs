@@ -1,0 +1,9 @@
+use cuda_api::driver::*;
+use cuda_api::cuda_api;
+
+#[cuda_api(handle = CUmemoryPool)]
+pub struct Pool {
+    handle: usize,
+}
+
+fn main() {}

@@ -1,0 +1,13 @@
+use cuda_api::driver::*;
+use cuda_api::{Result, cuda_api};
+
+#[cuda_api(handle = CUmemoryPool, unsafe(destroy = cuMemPoolDestroy))]
+pub struct Pool;
+
+#[cuda_api]
+impl Pool {
+    #[unsafe(call(cuCtxSynchronize(), synchronizes))]
+    pub fn wait(context: &Context) -> Result<()>;
+}
+
+fn main() {}
