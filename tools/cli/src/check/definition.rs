@@ -7,7 +7,10 @@ use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Attribute, Expr, Ident, ImplItem, Item, LitStr, Meta, Token, Type, Variant, Visibility};
+use syn::{
+    Attribute, Expr, Ident, ImplItem, Item, ItemImpl, ItemStruct, LitStr, Meta, Token, Type,
+    Variant, Visibility,
+};
 use syn::{braced, parenthesized, parse_quote};
 
 use super::condition::{self, Target};
@@ -94,6 +97,9 @@ impl Reader {
     fn item(&mut self, item: &Item) {
         const GENERIC: Form = Form::NotC("it is generic");
         match item {
+            // Owning types stand for nothing in a header.
+            Item::Struct(ItemStruct { attrs, .. }) | Item::Impl(ItemImpl { attrs, .. })
+                if self.is_owning(attrs) => {}
             Item::Struct(item) => {
                 let generic = item.generics.type_params().next().is_some();
                 let form = if generic { GENERIC } else { self.record(false, &item.fields) };
@@ -137,6 +143,12 @@ impl Reader {
             Item::ForeignMod(_) | Item::Verbatim(_) => self.functions(item.to_token_stream()),
             _ => {}
         }
+    }
+
+    fn is_owning(&self, attrs: &[Attribute]) -> bool {
+        let is_ours =
+            |meta: &Meta| meta.path().segments.last().is_some_and(|it| it.ident == "cuda_api");
+        self.target.configure(attrs).is_some_and(|attrs| attrs.iter().any(is_ours))
     }
 
     fn define(&mut self, attrs: &[Attribute], vis: &Visibility, ident: &Ident, form: Form) -> bool {
@@ -185,7 +197,7 @@ impl Reader {
         let Ok((attrs, rest)) = split.parse2(item) else { return };
         let Some(attrs) = self.target.configure(&attrs) else { return };
         let item = quote!(#(#[#attrs])* #rest);
-        if !has_attribute(item.clone()) {
+        if !has_attribute(item.clone(), |_| true) {
             return;
         }
         for parsed in cuda_api_syntax::parse(TokenStream::new(), item) {
@@ -258,7 +270,7 @@ impl Reader {
         }
     }
 
-    fn associated_constants(&mut self, block: &syn::ItemImpl) {
+    fn associated_constants(&mut self, block: &ItemImpl) {
         let Type::Path(owner) = &*block.self_ty else { return };
         for item in &block.items {
             if let (ImplItem::Const(item), Some(owner)) = (item, owner.path.get_ident()) {
@@ -275,11 +287,12 @@ impl Reader {
     }
 }
 
-/// Whether `cuda_api(...)` occurs in `tokens`.
-fn has_attribute(tokens: TokenStream) -> bool {
+/// Whether `cuda_api(...)` occurs in `tokens`, with arguments that are `wanted`.
+fn has_attribute(tokens: TokenStream, wanted: fn(&str) -> bool) -> bool {
     let mut named = false;
     tokens.into_iter().any(|token| match token {
-        TokenTree::Group(group) => named || has_attribute(group.stream()),
+        TokenTree::Group(group) if named => wanted(&group.stream().to_string()),
+        TokenTree::Group(group) => has_attribute(group.stream(), wanted),
         token => {
             named = matches!(token, TokenTree::Ident(ident) if ident == "cuda_api");
             false
@@ -288,5 +301,11 @@ fn has_attribute(tokens: TokenStream) -> bool {
 }
 
 fn hides_declarations(tokens: TokenStream) -> bool {
-    has_attribute(tokens.clone()) || tokens.to_string().contains("c_enum !")
+    // An owning struct has the key `handle`, and its `impl` block has only `crate`.
+    let declares = |arguments: &str| {
+        let keys =
+            Vec::from_iter(arguments.split(',').filter_map(|it| it.split_whitespace().next()));
+        !keys.contains(&"handle") && keys != ["crate"]
+    };
+    has_attribute(tokens.clone(), declares) || tokens.to_string().contains("c_enum !")
 }

@@ -196,3 +196,13 @@ fn bad_arguments_are_named() {
     check("--release 12.2").expect(2, "write it as in 12.2=");
     check("--release new=.").expect(2, "write the version as in 12.2");
 }
+
+#[test]
+#[ignore = "needs a C++ compiler"]
+fn owning_types_are_ignored() {
+    let owning = include_str!("fixtures/owning.rs");
+    let check =
+        |source: &str| Project::widget(source).check(&format!("{WIDGET} --exact --verbose"));
+    let with = check(&format!("{RIGHT}\n{owning}"));
+    assert_eq!(with.expect(0, "0 mismatches, 0 unproved").text, check(RIGHT).text);
+}
