@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 use std::sync::atomic::Ordering::SeqCst;
+use std::sync::mpsc;
 use std::{fs, io};
 
 use cuda_api::cufile::{self, Batch, Driver, File, Registered, Request};
@@ -49,12 +50,12 @@ fn real_cufile_reads_and_writes_host_memory() {
 /// A file of 100 bytes, each its own offset, that moves at most 7 at a time.
 const FAKE: &str = "
     typedef struct { int own, cuda; } Pair;
-    int opened, registered, interruptions, lie, status_error, silences, first_state, cancel_error;
+    int opened, registered, interruptions, lie, status_error, silences, first_state, cancel_error, before_last_buffer;
     Pair cuFileDriverOpen() { opened++; return (Pair){0}; }
     Pair cuFileDriverClose_v2() { opened--; return (Pair){0}; }
     Pair cuFileHandleRegister() { registered++; return (Pair){0}; }
     void cuFileHandleDeregister() { registered--; }
-    Pair cuFileBufRegister() { registered++; return (Pair){0}; }
+    Pair cuFileBufRegister() { before_last_buffer = registered++; return (Pair){0}; }
     Pair cuFileBufDeregister() { registered--; return (Pair){0}; }
 
     static long transfer(char *to, long size, long offset, long limit) {
@@ -255,7 +256,6 @@ fn transfers_of_device_memory_wait_for_the_default_stream() {
 #[test]
 fn a_registration_that_a_host_function_drops_is_undone_by_a_later_call() {
     leaking([0, 0], |file| {
-        let registered = || fakes::knob(&libraries::CUFILE, "registered").load(SeqCst);
         let (context, driver) = (simulator::context(0), Driver::open().unwrap());
         let buffer = Registered::new(&driver, DeviceBuffer::<u8>::zeroed(&context, 8).unwrap());
         let work = move || {
@@ -265,5 +265,71 @@ fn a_registration_that_a_host_function_drops_is_undone_by_a_later_call() {
         let seen = Stream::new(&context).unwrap().call_host(work).unwrap().wait().unwrap();
         assert_eq!(seen, (2, "a host function cannot call CUDA".into()));
         assert_eq!((registered(), simulator::live()), (0, 1));
+    });
+}
+
+fn registered() -> i32 {
+    fakes::knob(&libraries::CUFILE, "registered").load(SeqCst)
+}
+
+fn in_host_function<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    let stream = Stream::new(&simulator::context(0)).unwrap();
+    stream.call_host(|| Ok(work())).unwrap().wait().unwrap()
+}
+
+#[test]
+fn a_host_function_cannot_use_cufile_with_host_memory_either() {
+    leaking([0, 0], |file| {
+        let (driver, device) = (Driver::open().unwrap(), Device::get(0).unwrap());
+        let (batch, shared) = (Batch::submit(requests(&file)).unwrap(), file.clone());
+        let refusals = in_host_function(move || {
+            [
+                Batch::submit(requests(&shared)).unwrap_err(),
+                batch.wait().unwrap_err(),
+                Registered::new(&driver, vec![0_u8; 8]).unwrap_err(),
+                File::register(&driver, shared.as_std().try_clone().unwrap()).unwrap_err(),
+                driver.bar_size(device).unwrap_err(),
+            ]
+        });
+        assert_eq!(
+            refusals.map(|error| error.to_string()),
+            ["a host function cannot call CUDA"; 5]
+        );
+        // This takes the batch that was left.
+        drop(Driver::open());
+    });
+}
+
+#[test]
+fn host_memory_that_a_host_function_drops_goes_with_the_next_use_of_cufile() {
+    leaking([0, 0], |file| {
+        let buffer = Registered::new(&Driver::open().unwrap(), vec![0_u8; 8]).unwrap();
+        let batch = Batch::submit(requests(&file)).unwrap();
+        in_host_function(|| drop((buffer, batch)));
+        assert_eq!(registered(), 3);
+        file.read_at(&mut vec![0_u8; 8], .., 0).unwrap();
+        assert_eq!(registered(), 1);
+    });
+}
+
+#[test]
+fn a_buffer_that_a_host_function_takes_back_is_deregistered_before_its_next_use() {
+    fn check(buffer: impl cufile::Buffer + Send + 'static, stream: &Stream) {
+        let driver = Driver::open().unwrap();
+        let (buffer, (sender, taken)) =
+            (Registered::new(&driver, buffer).unwrap(), mpsc::channel());
+        // Waiting for the call would catch up by itself.
+        let _call = stream.call_host(move || Ok(sender.send(buffer.into_inner()).is_ok())).unwrap();
+        simulator::drain();
+        let buffer = taken.recv().unwrap();
+        assert_eq!(registered(), 2);
+        let _again = Registered::new(&driver, buffer).unwrap();
+        assert_eq!(fakes::knob(&libraries::CUFILE, "before_last_buffer").load(SeqCst), 1);
+    }
+
+    leaking([0, 0], |_file| {
+        let stream = Stream::new(&simulator::context(0)).unwrap();
+        check(vec![0_u8; 8], &stream);
+        check(DeviceBuffer::<u8>::zeroed(stream.context(), 8).unwrap(), &stream);
     });
 }

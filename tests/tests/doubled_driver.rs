@@ -6,6 +6,7 @@ use std::rc::Rc;
 use std::sync::Barrier;
 use std::thread;
 
+use cuda_api::Function;
 use cuda_api::double::Double;
 use cuda_api::driver::*;
 use cuda_api_tests::Case;
@@ -141,5 +142,57 @@ fn a_write_waits_without_using_up_a_planned_failure() {
         assert_eq!(stream.synchronize().unwrap_err().code(), Some(999));
         drop((buffer, stream, context));
         assert_eq!(live(), 0);
+    });
+}
+
+#[test]
+fn a_double_can_queue_and_drop_from_inside_a_release_that_was_put_off() {
+    Case::new().simulated().run(|_| {
+        let context = simulator::context(0);
+        let stream = Rc::new(Stream::new(&context).unwrap());
+        let [queued, spare] = [(); 2].map(|()| DeviceBuffer::<u8>::zeroed(&context, 1).unwrap());
+        let (free, call) = (cuMemFree_v2::resolve().unwrap().pointer, Rc::new(RefCell::new(None)));
+        let (same_stream, slot) = (Rc::clone(&stream), Rc::clone(&call));
+        let mut spare = Some(spare);
+        // SAFETY: it passes the call on.
+        let double = unsafe {
+            cuMemFree_v2::replace(move |address| {
+                if let Some(spare) = spare.take() {
+                    drop(spare);
+                    slot.replace(Some(same_stream.call_host(|| Ok(7)).unwrap()));
+                }
+                free(address)
+            })
+        };
+        let work = move || {
+            drop(queued);
+            Ok(())
+        };
+        // This wait makes the release while it keeps new host functions out.
+        stream.call_host(work).unwrap().wait().unwrap();
+        assert_eq!(call.take().expect("nothing was released").wait().unwrap(), 7);
+        drop((double, stream, context));
+        assert_eq!(live(), 0);
+    });
+}
+
+#[test]
+fn a_double_does_not_let_a_thread_use_anothers_linker() {
+    Case::new().simulated().run(|_| {
+        let mut linker = Linker::new(&simulator::context(0)).unwrap();
+        assert!(!linker.as_raw().is_null());
+        let elsewhere = || {
+            // SAFETY: it has no outputs.
+            let double = unsafe {
+                cuLinkAddData_v2::replace(|_, _, _, _, _, _, _, _| CUresult::CUDA_SUCCESS)
+            };
+            (linker.add(&simulator::kernels(), "kernels").unwrap_err().to_string(), double.calls())
+        };
+        let refusal = "this linker must stay on the thread that called `as_raw` or `from_raw`";
+        assert_eq!(
+            thread::scope(|scope| scope.spawn(elsewhere).join().unwrap()),
+            (refusal.into(), 0)
+        );
+        linker.add(&simulator::kernels(), "kernels").unwrap();
     });
 }
