@@ -28,7 +28,6 @@ mod record;
 mod release;
 mod render;
 mod report;
-mod spelling;
 mod tags;
 mod text;
 mod tree;

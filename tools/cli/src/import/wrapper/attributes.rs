@@ -4,6 +4,7 @@ use std::mem;
 
 use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 use cuda_api_syntax::Role;
+use cuda_api_syntax::nearest;
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::Attribute;
@@ -13,7 +14,6 @@ use crate::import::api::Api;
 use crate::import::config::Wrapper;
 use crate::import::declaration::{Declaration, Parameter};
 use crate::import::function::block;
-use crate::import::spelling::nearest;
 use crate::import::verbatim::is_one_line;
 
 pub(super) fn assign(api: &Api, wrapper: &Wrapper, declaration: &mut Declaration) -> Result<()> {

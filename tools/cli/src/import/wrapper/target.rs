@@ -1,11 +1,11 @@
 //! The function that a wrapper calls, in each of its forms.
 
 use anyhow::{Error, Result, anyhow, ensure};
+use cuda_api_syntax::nearest;
 
 use crate::import::api::{Api, Form, Span};
 use crate::import::function::last_segment;
 use crate::import::model::{Def, Function, Type};
-use crate::import::spelling::nearest;
 
 #[derive(Clone, Copy)]
 pub(super) struct Target<'a> {
