@@ -8,6 +8,7 @@ use super::lock::Shapes;
 use super::model::{
     Class, Constant, Def, Enum, Reference, Section, Signature, Type, Value, resolve,
 };
+use super::verbatim;
 
 /// Writes one form of one item.
 pub(super) struct Renderer<'a> {
@@ -209,7 +210,7 @@ impl Renderer<'_> {
 /// One line of documentation, or nothing if there are no sentences.
 pub(super) fn doc_line(sentences: impl IntoIterator<Item = Option<String>>) -> String {
     let line: Vec<_> = sentences.into_iter().flatten().collect();
-    if line.is_empty() { String::new() } else { format!("/// {}\n", line.join(" ")) }
+    verbatim::comment("///", &line.join(" "))
 }
 
 pub(super) fn aliases<'a>(names: impl IntoIterator<Item = &'a String>) -> String {

@@ -11,6 +11,7 @@ use super::ident::{escape, is_builtin_type, words};
 use super::lock::Shapes;
 use super::model::{Def, Section};
 use super::render::Renderer;
+use super::verbatim;
 use super::{debug, wrapper};
 
 /// Starts every generated file. Only a file that starts with it is ever replaced.
@@ -172,14 +173,14 @@ fn submodules(api: &Api, modules: &BTreeMap<Module, Entries>, parent: &[String])
             continue;
         };
         let doc = match (api.config.variants.get(name), entries.first()) {
-            (Some(variant), _) => variant.doc.trim().replace('\n', "\n/// "),
+            (Some(variant), _) => variant.doc.trim().to_owned(),
             (None, first) => format!(
                 "Items that have more than one ABI, in the form that {} {} brought.",
                 api.config.product.as_deref().unwrap_or("release"),
                 api.snapshots[first.map_or(0, |(_, form)| form.span.0)].release
             ),
         };
-        source += &format!("/// {doc}\npub mod {name};\n\n");
+        source += &format!("{}pub mod {name};\n\n", verbatim::comment("///", &doc));
     }
     source
 }
@@ -254,7 +255,7 @@ fn left_out(api: &Api) -> String {
 
     let mut comment = String::new();
     for (reason, names) in api.left_out_by_reason(|_| true) {
-        comment += &format!("// Left out because {reason}:\n");
+        comment += &verbatim::comment("//", &format!("Left out because {reason}:"));
         let mut line = "//  ".to_owned();
         for name in names {
             if line.len() + name.len() >= WIDTH {

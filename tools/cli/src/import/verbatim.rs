@@ -7,7 +7,7 @@ use super::config::Config;
 /// What could end an item, a bracket, a comment or a string, or begin one.
 const DELIMITERS: &str = ";()[]{}/\\\"'";
 
-/// The keys that are not listed here are quoted, or must match something in the headers.
+/// The keys that are not listed here are quoted, go into a [`comment`], or must match something in the headers.
 pub(super) fn ensure_contained(config: &Config) -> Result<()> {
     ensure_paths("lib", &config.lib)?;
     ensure_paths("status", &config.status)?;
@@ -15,10 +15,7 @@ pub(super) fn ensure_contained(config: &Config) -> Result<()> {
     ensure_paths("status", config.function.iter().flat_map(|c| &c.status))?;
     ensure_paths("accept", config.function.iter().flat_map(|c| &c.accept))?;
     ensure_paths("derive", config.record.iter().flat_map(|c| &c.derive))?;
-    ensure_paths("from", config.uses.iter().map(|c| &c.from))?;
-    ensure_lines("product", &config.product)?;
-    ensure_lines("reference", config.reference.iter().flat_map(|link| [&link.text, &link.url]))?;
-    ensure_lines("reason", config.skip.iter().map(|c| &c.reason))
+    ensure_paths("from", config.uses.iter().map(|c| &c.from))
 }
 
 fn ensure_paths<'a>(key: &str, texts: impl IntoIterator<Item = &'a String>) -> Result<()> {
@@ -29,11 +26,11 @@ fn ensure_paths<'a>(key: &str, texts: impl IntoIterator<Item = &'a String>) -> R
     Ok(())
 }
 
-fn ensure_lines<'a>(key: &str, texts: impl IntoIterator<Item = &'a String>) -> Result<()> {
-    for text in texts {
-        ensure!(is_one_line(text), "{text:?} in `{key}` goes into a comment: keep it to one line");
-    }
-    Ok(())
+/// A comment of which every line begins with `marker`. rustc refuses a bare carriage return in a doc
+/// comment, so that ends a line too.
+pub(super) fn comment(marker: &str, text: &str) -> String {
+    let lines = text.lines().flat_map(|line| line.split('\r'));
+    lines.map(|line| format!("{marker} {line}\n")).collect()
 }
 
 pub(super) fn is_one_line(text: &str) -> bool {

@@ -95,25 +95,43 @@ fn a_stale_correction_is_refused() {
 
 #[test]
 fn text_that_would_leave_its_place_in_the_output_is_refused() {
-    let (no_path, no_line) = ("is not a Rust name or path", "goes into a comment");
+    let fault = "is not a Rust name or path";
     let tables = [
-        ("function", "status = 'a::B; use c::D'", "status", no_path),
-        ("function", "accept = ['A), gate = strict, accept(B']", "accept", no_path),
-        ("record", "derive = ['Eq)] struct A; #[derive(Eq']", "derive", no_path),
-        ("use", "from = 'a::B; use c'", "from", no_path),
-        ("skip", r#"reason = "a\nstruct A; //""#, "reason", no_line),
+        ("function", "status = 'a::B; use c::D'", "status"),
+        ("function", "accept = ['A), gate = strict, accept(B']", "accept"),
+        ("record", "derive = ['Eq)] struct A; #[derive(Eq']", "derive"),
+        ("use", "from = 'a::B; use c'", "from"),
     ];
-    for (table, entry, key, fault) in tables {
+    for (table, entry, key) in tables {
         let project = acme("", &format!("[[{table}]]\nnames = ['acmePoll']\n{entry}"));
         project.refuses(IMPORT, &format!("in `{key}` {fault}"));
     }
-    let keys = [
-        (r#"variants."a; mod b" = { doc = "", defines = [] }"#, "variants", no_path),
-        (r#"product = "a\nstruct A; //""#, "product", no_line),
-        (r#"reference = { text = "a", url = "b\nstruct A; //" }"#, "reference", no_line),
-    ];
-    for (entry, key, fault) in keys {
-        acme(entry, "").refuses(IMPORT, &format!("in `{key}` {fault}"));
+    let variant = r#"variants."a; mod b" = { doc = "", defines = [] }"#;
+    acme(variant, "").refuses(IMPORT, &format!("in `variants` {fault}"));
+    acme("", "").refuses("-c import.toml --lib a::B)]", &format!("in `lib` {fault}"));
+}
+
+#[test]
+fn a_line_break_stays_inside_its_comment() {
+    let project = Project::new();
+    project.write("1/a.h", "void skipped(void); void changed(int); typedef int Kept;");
+    project.write("2/a.h", "void skipped(void); void changed(char *); typedef int Kept;");
+    let config = r#"
+        format = 1
+        lib = "crate::LIBRARY"
+        headers = ["a.h"]
+        output = "out"
+        releases = { "1.0" = "1", "2.0" = "2" }
+        product = "a\nstruct Product;"
+        reference = { text = "a\r\nstruct Text;", url = "b\rstruct Url;" }
+        skip = [{ names = ["skipped"], reason = "a\nstruct Reason;" }]"#;
+    project.write("import.toml", config);
+    project.import(IMPORT);
+    let output = String::from_iter(project.files("out").into_values());
+    for name in ["Product", "Text", "Url", "Reason"] {
+        let item = format!("struct {name};");
+        assert_has(&output, &format!("// {item}"));
+        assert_eq!(output.matches(&item).count(), output.matches(&format!("// {item}")).count());
     }
-    acme("", "").refuses("-c import.toml --lib a::B)]", &format!("in `lib` {no_path}"));
+    assert!(!output.contains('\r'));
 }
