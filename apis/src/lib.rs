@@ -72,10 +72,12 @@ mod stack;
 #[cfg(not(any(feature = "doubles", feature = "tracing")))]
 #[doc = include_str!("attribute.md")]
 #[doc = include_str!("owning-types.md")]
+#[doc = include_str!("kernels.md")]
 pub use cuda_api_macros::cuda_api;
 #[cfg(any(feature = "doubles", feature = "tracing"))]
 #[doc = include_str!("attribute.md")]
 #[doc = include_str!("owning-types.md")]
+#[doc = include_str!("kernels.md")]
 pub use cuda_api_macros::cuda_api_instrumented as cuda_api;
 #[doc = include_str!("callback.md")]
 pub use cuda_api_macros::cuda_callback;

@@ -6,6 +6,7 @@ mod expand;
 mod fallback;
 mod handle;
 mod instrument;
+mod kernels;
 mod marshal;
 mod owning;
 mod wrapper;

@@ -3,9 +3,22 @@
 use std::time::Duration;
 
 use cuda_api::driver::{Context, DeviceBuffer, Kernel, LaunchConfig, Module, Stream};
-use cuda_api::{DeviceCode, Error, Result};
+use cuda_api::{DeviceCode, Error, Result, cuda_api};
 
 use crate::simulator;
+
+/// The same kernels, declared.
+#[cuda_api(kernels = Declared)]
+unsafe extern "C" {
+    /// Sets the elements that have a thread to `value`.
+    pub safe fn fill(#[slice(len = count)] values: *mut u32, value: u32, count: u32);
+    /// Adds `from` to `to`, where they have a thread.
+    pub safe fn accumulate(
+        #[slice(len = count)] to: *mut u32,
+        #[slice(len = count)] from: *const u32,
+        count: u32,
+    );
+}
 
 /// How a wrapper hands a buffer to its kernel. Both ways are sound.
 #[derive(Clone, Copy, Debug)]
@@ -22,6 +35,8 @@ pub struct Kernels {
     fill: Kernel,
     accumulate: Kernel,
     spin: Kernel,
+    /// Those that have a declaration.
+    pub declared: Declared,
 }
 
 impl Kernels {
@@ -38,7 +53,9 @@ impl Kernels {
     pub unsafe fn load_from(context: &Context, code: &DeviceCode) -> Result<Self> {
         let module = Module::load(context, code)?;
         let [fill, accumulate, spin] = ["fill", "accumulate", "spin"].map(|it| module.kernel(it));
-        Ok(Self { fill: fill?, accumulate: accumulate?, spin: spin? })
+        // SAFETY: the caller vouches for the code.
+        let declared = unsafe { Declared::from_module(&module) }?;
+        Ok(Self { fill: fill?, accumulate: accumulate?, spin: spin?, declared })
     }
 
     /// The context that they live in.

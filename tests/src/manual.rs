@@ -34,6 +34,7 @@ pages! {
     errors "docs/errors.md"
     finding_libraries "docs/finding-libraries.md"
     import "docs/import.md"
+    kernels "docs/kernels.md"
     #[cfg(feature = "math")]
     libraries "docs/libraries.md"
     memory "docs/memory.md"

@@ -1,7 +1,7 @@
 use cuda_api::driver::*;
 use cuda_api::cuda_api;
 
-#[cuda_api(handle = CUmemoryPool, parent = Stream, unsafe(destroy = cuMemPoolDestroy))]
+#[cuda_api(handle = CUmemoryPool, parent = Event, unsafe(destroy = cuMemPoolDestroy))]
 pub struct Pool;
 
 fn main() {}

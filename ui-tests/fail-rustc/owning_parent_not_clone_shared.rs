@@ -1,7 +1,7 @@
 use cuda_api::driver::*;
 use cuda_api::cuda_api;
 
-#[cuda_api(handle = CUmemoryPool, parent = Stream, shared, unsafe(destroy = cuMemPoolDestroy))]
+#[cuda_api(handle = CUmemoryPool, parent = Event, shared, unsafe(destroy = cuMemPoolDestroy))]
 pub struct Pool;
 
 fn main() {}

@@ -13,6 +13,8 @@ mod fallback;
 mod handle;
 #[path = "../../macros/src/instrument.rs"]
 mod instrument;
+#[path = "../../macros/src/kernels/mod.rs"]
+mod kernels;
 #[path = "../../macros/src/marshal/mod.rs"]
 mod marshal;
 #[path = "../../macros/src/owning/mod.rs"]
@@ -50,9 +52,10 @@ fn expand(item: TokenStream, form: Form) -> TokenStream {
     {
         return callback::expand(args.stream(), tokens.collect());
     }
-    // As the compiler does, this takes the first attribute off a struct or an `impl` block.
+    // As the compiler does, this takes the first attribute off a struct, an `impl` block or kernels.
     let is_owning =
-        item.clone().into_iter().any(|it| ["struct", "impl"].contains(&&*it.to_string()));
+        item.clone().into_iter().any(|it| ["struct", "impl"].contains(&&*it.to_string()))
+            || item.to_string().contains("kernels =");
     let mut tokens = item.clone().into_iter();
     if let Some(TokenTree::Group(attribute)) = tokens.nth(1).filter(|_| is_owning) {
         let args = match attribute.stream().into_iter().nth(1) {

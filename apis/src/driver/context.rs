@@ -27,6 +27,7 @@ pub struct Context(Arc<Inner>);
 struct Inner {
     raw: CUcontext,
     is_primary: OnceLock<bool>,
+    stages_pageable_memory: OnceLock<bool>,
     /// Dropped before the reference, since the last of its kind empties the queue.
     releases: ManuallyDrop<Arc<Releases>>,
     retained: Option<Retained>,
@@ -71,7 +72,13 @@ impl Context {
     unsafe fn new(raw: CUcontext, retained: Option<Retained>) -> Self {
         // SAFETY: the caller vouches for it.
         let releases = ManuallyDrop::new(unsafe { Releases::of(raw) });
-        Self(Arc::new(Inner { raw, is_primary: OnceLock::new(), releases, retained }))
+        Self(Arc::new(Inner {
+            raw,
+            is_primary: OnceLock::new(),
+            stages_pageable_memory: OnceLock::new(),
+            releases,
+            retained,
+        }))
     }
 
     /// The handle, for the C API.
@@ -152,6 +159,16 @@ impl Context {
     /// Its GPU.
     #[unsafe(call(cuCtxGetDevice(out)))]
     pub fn device(&self) -> Result<Device>;
+
+    /// Whether the driver copies from pageable memory before its call returns. A GPU that uses the
+    /// host's page tables could read that memory later.
+    pub(super) fn stages_pageable_memory(&self) -> bool {
+        let direct =
+            CUdevice_attribute::CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES;
+        let ask =
+            || self.device().and_then(|device| device.attribute(direct)).is_ok_and(|it| it == 0);
+        *self.0.stages_pageable_memory.get_or_init(ask)
+    }
 
     /// Waits for all work in the context, and first for other threads' captures in it. It then
     /// releases whatever could not be released when it was dropped.

@@ -17,6 +17,9 @@
 //! # Ok::<(), cuda_api::Error>(())
 //! ```
 
+#[doc(hidden)]
+#[path = "declared/mod.rs"]
+pub mod __declared;
 mod callbacks;
 mod code;
 mod context;
@@ -30,6 +33,8 @@ mod work;
 
 pub use bytemuck::Pod;
 
+#[doc(inline)]
+pub use self::__declared::{OptionalView, OptionalViewMut};
 pub use self::callbacks::{HostCall, LogListener};
 pub use self::code::{Kernel, Linked, Linker, Module};
 pub use self::context::Context;
@@ -41,5 +46,6 @@ pub use self::memory::{
 };
 pub use self::ownership::guard::set_capture_timeout;
 pub use self::work::{
-    Event, Graph, KernelArg, KernelArgs, LaunchConfig, Rows, Source, Stream, Target,
+    ArgumentList, ByValue, CopySource, CopyTarget, Event, Graph, KernelArg, KernelArgs,
+    LaunchConfig, OrNull, Rows, Stream,
 };

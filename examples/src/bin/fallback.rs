@@ -1,20 +1,23 @@
 //! Squares some numbers on the GPU if there is one, and otherwise on the CPU.
 
-use cuda_api::driver::{Context, Device, DeviceBuffer, LaunchConfig, Module, Stream};
-use cuda_api::{Result, nvrtc};
+use cuda_api::driver::{Context, Device, LaunchConfig};
+use cuda_api::{Result, cuda_api};
 
 const SOURCE: &str = r#"extern "C" __global__ void square(unsigned *x, size_t n) {
     size_t i = blockIdx.x * (size_t)blockDim.x + threadIdx.x;
     if (i < n) x[i] *= x[i];
 }"#;
 
+#[cuda_api(kernels = Ops, source = SOURCE)]
+unsafe extern "C" {
+    safe fn square(#[slice(len = n)] x: *mut u32, n: usize);
+}
+
 fn on_gpu(numbers: &[u32]) -> Result<Vec<u32>> {
     let context = Context::primary(Device::get(0)?)?;
-    let kernel = Module::load(&context, &nvrtc::compile_ptx(SOURCE, &[])?)?.kernel("square")?;
-    let mut buffer = DeviceBuffer::from_slice(&context, numbers)?;
-    let config = LaunchConfig::for_elements(numbers.len());
-    // SAFETY: these are the kernel's parameters, and it stays within the first `n` elements.
-    unsafe { Stream::new(&context)?.launch(&kernel, config, (&mut buffer, numbers.len())) }?;
+    let (ops, stream) = (Ops::compile(&context)?, context.stream()?);
+    let mut buffer = stream.alloc_from(numbers)?;
+    ops.square(&stream, LaunchConfig::for_elements(numbers.len()), &mut buffer)?;
     buffer.to_vec()
 }
 

@@ -54,7 +54,8 @@ pub fn is_byte(ty: &Type) -> bool {
     is_named(ty, &["c_void", "c_char", "c_uchar", "u8"])
 }
 
-pub(crate) fn is_void(ty: &Type) -> bool {
+/// Whether this is `c_void`.
+pub fn is_void(ty: &Type) -> bool {
     is_named(ty, &["c_void"])
 }
 

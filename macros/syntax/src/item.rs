@@ -9,8 +9,8 @@ use syn::{
 
 use crate::ast::{Broken, Declaration};
 use crate::declaration::{self, Context, is_shared};
-use crate::keys::Keys;
-use crate::{conditional, ffi};
+use crate::keys::{Keys, is_cuda_api};
+use crate::{conditional, ffi, kernels};
 
 type Parsed = Result<Declaration, Box<Broken>>;
 
@@ -23,6 +23,8 @@ const MISPLACED: &str =
 /// files passes the whole item and no `args`.
 pub fn parse(args: TokenStream, item: TokenStream) -> Vec<Parsed> {
     match syn::parse2::<ItemForeignMod>(item.clone()) {
+        // No library exports kernels.
+        Ok(block) if block.attrs.iter().any(declares_kernels) => Vec::new(),
         Ok(block) => parse_block(args, block),
         Err(error) if is_extern_block(&item) => vec![nameless(error)],
         Err(_) => match syn::parse2(item.clone()) {
@@ -30,6 +32,11 @@ pub fn parse(args: TokenStream, item: TokenStream) -> Vec<Parsed> {
             _ => vec![not_a_declaration(item, MISPLACED)],
         },
     }
+}
+
+fn declares_kernels(attr: &Attribute) -> bool {
+    let list = attr.meta.require_list();
+    is_cuda_api(attr.path()) && list.is_ok_and(|list| kernels::is_requested(&list.tokens))
 }
 
 fn parse_function(args: &TokenStream, function: ForeignItemFn) -> Vec<Parsed> {

@@ -49,12 +49,21 @@ impl OnStream {
 
 const SOURCE: &str = r#"
     extern "C" __global__ void one(char *) {}
-    extern "C" __global__ void three(char *, char *, char *) {}
+    extern "C" __global__ void three(const char *, const char *, char *) {}
     extern "C" __global__ void spin(char *, unsigned nanoseconds) {
         unsigned long long start, now;
         asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(start));
         do asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now)); while (now - start < nanoseconds);
     }"#;
+#[cuda_api(kernels = Ops, source = SOURCE)]
+unsafe extern "C" {
+    safe fn three(
+        #[slice(len = MIB)] a: *const u8,
+        #[slice(len = MIB)] b: *const u8,
+        #[slice(len = MIB)] c: *mut u8,
+    );
+}
+
 const ONE: LaunchConfig = LaunchConfig::new([1; 3], [1; 3]);
 const THEIR_ONE: cudarc::driver::LaunchConfig =
     cudarc::driver::LaunchConfig { grid_dim: (1, 1, 1), block_dim: (1, 1, 1), shared_mem_bytes: 0 };
@@ -119,6 +128,13 @@ pub(crate) fn run(context: &Context) -> Result {
                 })?),
             },
         )?;
+
+        let ops = Ops::compile(context)?;
+        let declared = ops.kernel_named("three").ok_or("it is declared")?;
+        compare(context, "the same, declared", &ALL[..2], (1500, 100), |side, count| match side {
+            Side::C => Ok(c_launch(count, declared)?),
+            _ => Ok((0..count).try_for_each(|_| ops.three(&stream, ONE, &a, &b, &mut c))?),
+        })?;
 
         let (busy, mut host) = (context.stream()?, [1_u8; 1024]);
         let occupy = || Ok(busy.launch(&spin, ONE, (0_u64, 50_000_000_u32))?);

@@ -3,6 +3,9 @@
 use crate::call::Call;
 use crate::work::Work;
 
+/// What a block can have, once the kernel has asked for it.
+pub(crate) const MOST_SHARED_MEMORY: i32 = 200 << 10;
+
 pub(crate) struct Kernel {
     pub(crate) name: &'static str,
     /// The size of each parameter.

@@ -105,6 +105,7 @@ pub(crate) struct Graph {
 pub(crate) struct Function {
     pub(crate) kernel: &'static Kernel,
     pub(crate) module: Id,
+    pub(crate) shared_memory: i32,
     pub(crate) context: Id,
 }
 

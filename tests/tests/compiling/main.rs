@@ -3,6 +3,7 @@
 #![cfg(target_os = "linux")]
 
 mod cache;
+mod declared;
 #[cfg(feature = "doubles")]
 mod doubles;
 mod headers;

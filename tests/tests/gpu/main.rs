@@ -25,6 +25,7 @@ mod cufile;
 mod dlpack;
 mod driver;
 mod gates;
+mod kernels;
 #[cfg(feature = "math")]
 mod math;
 mod nvml;

@@ -82,6 +82,52 @@ fn stream_after_stream_can_read_weights_in_bounded_memory() {
 }
 
 #[test]
+fn raw_addresses_leave_no_pile_of_marks() {
+    held(|context, [home, ..]| {
+        let buffer = home.alloc::<u8>(8).unwrap();
+        (0..20).for_each(|_| _ = buffer.raw_on(&context.per_thread_stream()).unwrap());
+        assert_eq!(calls("cuMemFree_v2"), 0, "the device was waited for");
+        for _ in 0..20 {
+            let stream = context.stream().unwrap();
+            buffer.as_view().raw_on(&stream).unwrap();
+            simulator::drain();
+            assert!(live() < 20, "{} objects are held", live());
+        }
+        assert_eq!(calls("cuMemFree_v2"), 1);
+    });
+}
+
+#[test]
+fn what_host_functions_drop_neither_piles_up_nor_keeps_the_context() {
+    held(|context, [stream, ..]| {
+        for _ in 0..10 {
+            let mut large = stream.alloc::<u8>(17 << 20).unwrap();
+            let pending = stream.try_upload(context.alloc_pinned(8).unwrap(), large.slice_mut(..8));
+            stream
+                .call_host(move || {
+                    drop((pending, large));
+                    Ok(())
+                })
+                .unwrap()
+                .wait()
+                .unwrap();
+            assert!(live() < 12, "{} objects are held", live());
+        }
+        context.synchronize().unwrap();
+        let last = stream.alloc::<u8>(17 << 20).unwrap();
+        drop(
+            stream
+                .call_host(move || {
+                    drop(last);
+                    Ok(())
+                })
+                .unwrap(),
+        );
+        simulator::drain();
+    });
+}
+
+#[test]
 fn double_buffering_overlaps() {
     held(|_, [copier, worker, _]| {
         let mut buffers = [(); 2].map(|()| worker.alloc::<u8>(8).unwrap());

@@ -1,10 +1,16 @@
 //! Loaded device code, and its kernels.
 
+use bytemuck::Pod;
+
+use super::Kernel;
 use super::jit::Report;
-use crate::driver::Context;
 use crate::driver::generated::*;
+use crate::driver::{Context, DeviceBuffer};
 use crate::handle::Handle;
 use crate::{CodeKind, DeviceCode, Error, Result, cuda_api};
+
+const PTX_ADVICE: &str = "this PTX comes from a compiler that is newer than the driver: \
+    compile machine code, as `nvrtc::Compiler::for_device` does, or update the driver";
 
 /// Device code that is loaded into a context. It stays loaded until its clones and its
 /// [`Kernel`]s are all gone. Loading it and dropping the last of them both wait for the device.
@@ -33,7 +39,14 @@ impl Module {
             let storage = report.storage();
             Self::load_with(context, code.as_input(), &mut (*storage).keys, &mut (*storage).values)
         };
-        loaded.map_err(|error| error.with_log(&report.errors()))
+        loaded.map_err(|error| {
+            let is_too_new = error.status() == Some(CUresult::CUDA_ERROR_UNSUPPORTED_PTX_VERSION);
+            error.with_log(
+                [report.errors().trim_end(), if is_too_new { PTX_ADVICE } else { "" }]
+                    .join("\n")
+                    .trim(),
+            )
+        })
     }
 
     #[unsafe(call(cuModuleLoadDataEx(out, code, keys.len(), keys, values)))]
@@ -54,35 +67,38 @@ impl Module {
     /// is `extern "C"`.
     #[inline]
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
-        let explain =
-            |error: Error| error.with_log(&format!("while looking for the kernel `{name}`"));
-        self.function(name).map_err(explain)
+        self.kernel_as(name, name)
     }
 
-    #[unsafe(call(cuModuleGetFunction(out, self, name)))]
-    fn function(#[parent] &self, name: &str) -> Result<Kernel>;
-}
+    /// The kernel that the code calls `symbol`, and that messages call `name`.
+    pub(in crate::driver) fn kernel_as(&self, symbol: &str, name: &str) -> Result<Kernel> {
+        Kernel::find(self, symbol, name).map_err(|error| {
+            let is_missing = error.status() == Some(CUresult::CUDA_ERROR_NOT_FOUND);
+            let advice = if is_missing {
+                "; C++ mangles its name unless it is declared `extern \"C\"`"
+            } else {
+                ""
+            };
+            error.with_log(&format!("while looking for the kernel `{symbol}`{advice}"))
+        })
+    }
 
-/// A `__global__` function, for [`Stream::launch`](crate::driver::Stream::launch).
-#[cuda_api(handle = CUfunction, parent = Module, shared, without(borrow_raw), unsafe(Send, Sync))]
-pub struct Kernel;
-
-impl Kernel {
-    /// Uses a function of a module that something else owns.
+    /// A `__device__` or `__constant__` variable, as a buffer that keeps the module loaded. Its uses on
+    /// different streams are not ordered.
+    ///
+    /// # Errors
+    /// If there is none of this name, or its bytes do not make a whole number of aligned `T`s.
     ///
     /// # Safety
-    /// `raw` must belong to `context`, and stay loaded for as long as the result and its clones.
-    #[inline]
-    pub unsafe fn borrow_raw(context: &Context, raw: CUfunction) -> Self {
-        // SAFETY: the module only holds the context, and the caller vouches for the rest.
-        let handle =
-            unsafe { Self::__own(&Module::borrow_raw(context, std::ptr::null_mut()), raw) };
-        Self { handle }
+    /// Whatever is written there must be valid for the module's kernels, which may use it as an address.
+    pub unsafe fn global<T: Pod>(&self, name: &str) -> Result<DeviceBuffer<T>> {
+        let explain =
+            |error: Error| error.with_log(&format!("while looking for the variable `{name}`"));
+        let (address, size) = self.variable(name).map_err(explain)?;
+        // SAFETY: the module has so many bytes there.
+        unsafe { DeviceBuffer::in_module(self, address, size) }.map_err(explain)
     }
 
-    /// The context that it lives in.
-    #[inline]
-    pub fn context(&self) -> &Context {
-        self.parent().context()
-    }
+    #[unsafe(call(cuModuleGetGlobal_v2(out, out, self, name)))]
+    fn variable(&self, name: &str) -> Result<(CUdeviceptr, usize)>;
 }

@@ -11,7 +11,7 @@ use super::order::{Access, Order};
 use super::pool::{Block, Disposal};
 use crate::Result;
 use crate::driver::ownership::{Kind, lock, thread, wait_for_current_device};
-use crate::driver::{CUdeviceptr, Context, Stream, cuMemFree_v2};
+use crate::driver::{CUdeviceptr, Context, Module, Stream, cuMemFree_v2};
 
 /// A buffer's share of its memory. A capture that uses the memory has a share too, so it is freed
 /// only after the graph has been instantiated.
@@ -31,6 +31,8 @@ struct Shared {
 enum Origin {
     /// Freeing it waits for the device, which `cuMemFree` does by itself unless it is a pool's.
     Context { context: Context, is_pooled: bool },
+    /// It goes with its module, whose release waits for the device and for captures.
+    Module(Module),
     /// It is freed in the order of its uses. With no pool, it is from the context's own.
     Stream { home: Stream, size: usize, pool: Option<MemoryPool> },
 }
@@ -58,6 +60,14 @@ impl Allocation {
     }
 
     /// # Safety
+    /// `address` must be that of a variable of `module`.
+    pub(super) unsafe fn in_module(module: &Module, address: CUdeviceptr) -> Self {
+        let this = Self::of(address, Origin::Module(module.clone()), Order::none());
+        this.0.is_given_up.store(true, Relaxed);
+        this
+    }
+
+    /// # Safety
     /// `block` must be the caller's, from `pool`, and free for use in the order of `home`.
     #[inline]
     pub(super) unsafe fn on(home: &Stream, block: Block, pool: Option<MemoryPool>) -> Self {
@@ -75,6 +85,7 @@ impl Allocation {
     pub(in crate::driver) fn context(&self) -> &Context {
         match &self.0.origin {
             Origin::Context { context, .. } => context,
+            Origin::Module(module) => module.context(),
             Origin::Stream { home, .. } => home.context(),
         }
     }
@@ -83,7 +94,7 @@ impl Allocation {
     #[inline]
     pub(in crate::driver) fn home(&self) -> Option<&Stream> {
         match &self.0.origin {
-            Origin::Context { .. } => None,
+            Origin::Context { .. } | Origin::Module(_) => None,
             Origin::Stream { home, .. } => Some(home),
         }
     }
@@ -193,7 +204,7 @@ impl Allocation {
         self.escape();
         let is_ours = !self.0.is_given_up.swap(true, Relaxed);
         match &self.0.origin {
-            Origin::Context { is_pooled: false, .. } => return self.0.address,
+            Origin::Context { is_pooled: false, .. } | Origin::Module(_) => return self.0.address,
             Origin::Stream { home, size, pool } if is_ours => {
                 MemoryPool::account_of(pool.as_ref(), home.context()).credit(*size);
             }
@@ -235,11 +246,12 @@ impl Drop for Shared {
         }
         let (block, has_escaped) =
             (Block { address: self.address, size: *size }, *self.has_escaped.get_mut());
-        if has_escaped
-            || pool.is_some()
-            || !self.order.is_behind(home)
-            || !home.inner.lists.keep(block)
-        {
+        let lists = &home.inner.lists;
+        let is_listed = !has_escaped
+            && pool.is_none()
+            && self.order.is_behind(home)
+            && (lists.keep(block) || (thread::may_call().is_err() && lists.keep_for_now(block)));
+        if !is_listed {
             Disposal::new(block, pool.as_ref(), home, self.order.take_marks(home))
                 .submit(home, has_escaped);
         }

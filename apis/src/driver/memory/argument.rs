@@ -71,6 +71,7 @@ macro_rules! arguments {
     )*};
     (@one $access:ident $ty:ty, [$($generics:tt)*] $c:ty) => {
         // SAFETY: the memory is borrowed for the call, and its release follows the call's work.
+        #[diagnostic::do_not_recommend]
         unsafe impl<T: Pod, $($generics)*> Argument<$c> for $ty {
             #[inline]
             fn pass(self, call: Call<'_>) -> Result<($c, impl Sized)> {

@@ -10,7 +10,7 @@ use super::view::{describe, reading, writing};
 use super::{Access, Allocation, DeviceView, DeviceViewMut};
 use crate::driver::ownership::Wait;
 use crate::driver::work::finish_default_stream;
-use crate::driver::{CUdeviceptr, Context, Stream, cuMemcpyHtoD_v2, cuMemsetD8_v2};
+use crate::driver::{CUdeviceptr, Context, Module, Stream, cuMemcpyHtoD_v2, cuMemsetD8_v2};
 use crate::{Error, Result};
 
 /// An array in device memory. Where it comes from decides how it behaves:
@@ -76,6 +76,18 @@ impl<T: Pod> DeviceBuffer<T> {
         let buffer = Self::of(unsafe { Allocation::new(context, address) }, len);
         context.run_on_default_stream(|| fill(address).and_then(|()| finish_default_stream()))?;
         Ok(buffer)
+    }
+
+    /// # Safety
+    /// `module` must have a variable of `size` bytes at `address`.
+    pub(in crate::driver) unsafe fn in_module(
+        module: &Module,
+        address: CUdeviceptr,
+        size: usize,
+    ) -> Result<Self> {
+        let len = super::range::cast::<u8, T>(address, size)?;
+        // SAFETY: the caller vouches for it.
+        Ok(Self::of(unsafe { Allocation::in_module(module, address) }, len))
     }
 
     #[inline]

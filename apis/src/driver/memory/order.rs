@@ -96,12 +96,14 @@ impl Order {
     pub(super) fn follow(&self, home: &Stream, stream: &Stream, access: Access) -> Result<()> {
         let (mut marks, lane) = (self.marks(home), stream.lane());
         let conflicts = |mark: &Mark| access == Access::Write || mark.access == Access::Write;
-        for mark in marks.iter_mut().filter(|mark| conflicts(mark) && !mark.precedes(lane)) {
-            match mark.point.close() {
-                Some(event) => stream.wait_for_unguarded(event)?,
-                None => mark.point.wait()?,
+        let is_ahead = |mark: &Mark| conflicts(mark) && !mark.precedes(lane);
+        while let Some(index) = marks.iter().position(is_ahead) {
+            match marks[index].point.close() {
+                Some(event) => {
+                    stream.wait_for_unguarded(event).map(|()| marks[index].followers.push(lane))?
+                }
+                None => wait_for_context(&mut marks, index)?,
             }
-            mark.followers.push(lane);
         }
         Ok(())
     }
@@ -137,8 +139,7 @@ impl Order {
     pub(super) fn wait(&self, home: &Stream) -> Result<()> {
         let mut marks = self.marks(home);
         while let Some(index) = marks.iter_mut().position(|mark| mark.point.close().is_none()) {
-            marks[index].point.wait()?;
-            marks.swap_remove(index);
+            wait_for_context(&mut marks, index)?;
         }
         let events =
             Vec::from_iter(marks.iter_mut().filter_map(|mark| mark.point.close().cloned()));
@@ -168,7 +169,17 @@ impl Order {
 fn forget_finished(marks: &mut Vec<Mark>) {
     let is_crowded = marks.len() >= MANY || marks.iter().any(|mark| mark.followers.len() >= MANY);
     // Asking would end a capture.
-    if is_crowded && thread::is_free() {
-        marks.retain(|mark| !mark.has_finished());
+    if !is_crowded || !thread::is_free() {
+        return;
     }
+    marks
+        .iter_mut()
+        .filter(|mark| mark.point.is_abandoned())
+        .for_each(|mark| _ = mark.point.close());
+    marks.retain(|mark| !mark.has_finished());
+}
+
+/// Waits for a mark that has no event, and forgets it.
+fn wait_for_context(marks: &mut Vec<Mark>, index: usize) -> Result<()> {
+    marks[index].point.wait().map(|()| drop(marks.swap_remove(index)))
 }

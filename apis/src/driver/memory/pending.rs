@@ -26,15 +26,14 @@ pub struct Pending<T> {
 struct Flight<T> {
     value: ManuallyDrop<T>,
     done: Event,
-    memory: Memory,
+    memory: Memory<T>,
 }
 
 /// What is known about the memory in flight.
-#[derive(Clone, Copy, PartialEq)]
-enum Memory {
-    /// Pinned memory of the stream's context, whose release waits for the work by itself.
-    Local,
-    /// Any other pinned memory.
+enum Memory<T> {
+    /// Pinned memory of the stream's context, whose release waits for the work once this is called.
+    Local(fn(&T)),
+    /// Pinned memory of another context.
     Foreign,
     /// Any value, which need not be `Send`.
     #[cfg(all(feature = "cufile", unix))]
@@ -48,8 +47,11 @@ impl<T: Pod> Pending<PinnedBuffer<T>> {
         buffer: PinnedBuffer<T>,
         work: impl FnOnce(&mut PinnedBuffer<T>) -> Result<()>,
     ) -> Result<Self, Refused<PinnedBuffer<T>>> {
-        let is_local = buffer.waits_on_drop() && buffer.context() == stream.context();
-        Self::start(stream, buffer, if is_local { Memory::Local } else { Memory::Foreign }, work)
+        let memory = match buffer.context() == stream.context() {
+            true => Memory::Local(|buffer: &PinnedBuffer<T>| _ = buffer.as_raw()),
+            false => Memory::Foreign,
+        };
+        Self::start(stream, buffer, memory, work)
     }
 }
 
@@ -69,7 +71,7 @@ impl<T: 'static> Pending<T> {
     fn start(
         stream: &Stream,
         value: T,
-        memory: Memory,
+        memory: Memory<T>,
         work: impl FnOnce(&mut T) -> Result<()>,
     ) -> Result<Self, Refused<T>> {
         let reason = "a transfer gives its buffer back once, so a graph cannot hold it";
@@ -88,7 +90,8 @@ impl<T: 'static> Pending<T> {
             if waited.is_ok() {
                 return Err(Refused::new(error, ManuallyDrop::into_inner(value)));
             }
-            if memory == Memory::Local && !thread::is_free() {
+            if let (Memory::Local(escape), false) = (memory, thread::is_free()) {
+                escape(&value);
                 drop(ManuallyDrop::into_inner(value));
             }
             return Err(Refused::without_value(error));
@@ -103,10 +106,12 @@ impl<T: 'static> Pending<T> {
 impl<T: 'static> Flight<T> {
     /// Has the value dropped by a call that can wait for the work.
     fn put_off(self) {
-        if self.memory == Memory::Local {
+        if let Memory::Local(escape) = self.memory {
+            escape(&self.value);
             return drop(ManuallyDrop::into_inner(self.value));
         }
-        let (context, is_send) = (self.done.context().clone(), self.memory == Memory::Foreign);
+        let (context, is_send) =
+            (self.done.context().clone(), matches!(self.memory, Memory::Foreign));
         let pending = Pending { flight: ManuallyDrop::new(self), put_off: Self::put_off };
         // SAFETY: `start` refuses a callback, and a pinned buffer is `Send`.
         unsafe { drop_later(Some(&context), pending, is_send) };

@@ -52,12 +52,12 @@ fn out_of_range(start: Bound<&usize>, end: Bound<&usize>, len: usize) -> ! {
 pub(super) fn cast<T, U>(address: u64, len: usize) -> Result<usize> {
     const { assert!(size_of::<U>() > 0, "a buffer's elements need a size") };
     let (size, name) = (len * size_of::<T>(), type_name::<U>());
-    if size % size_of::<U>() != 0 {
+    if !size.is_multiple_of(size_of::<U>()) {
         return Err(Error::invalid_argument(format_args!(
             "{size} bytes are no whole number of {name}"
         )));
     }
-    if address % align_of::<U>() as u64 != 0 {
+    if !address.is_multiple_of(align_of::<U>() as u64) {
         return Err(Error::invalid_argument(format_args!(
             "the address {address:#x} is not aligned for {name}"
         )));

@@ -40,6 +40,17 @@ impl<T: Pod> SharedView<T> {
 
     reading!();
 
+    /// Its address, with the effects that [`DeviceBuffer::as_raw`] has.
+    #[inline]
+    pub fn as_raw(&self) -> CUdeviceptr {
+        self.as_view().as_raw()
+    }
+
+    /// Like [`DeviceBuffer::raw_on`], for work that only reads.
+    pub fn raw_on(&self, stream: &Stream) -> Result<CUdeviceptr> {
+        self.as_view().raw_on(stream)
+    }
+
     fn own<U: Pod>(&self, part: DeviceView<'_, U>) -> SharedView<U> {
         let (allocation, address) = (Arc::clone(&self.allocation), part.region.address);
         SharedView { allocation, address, len: part.len(), element: PhantomData }

@@ -108,7 +108,10 @@ impl<'a, T: Pod> DeviceView<'a, T> {
     /// # Panics
     /// If `size` is 0.
     #[track_caller]
-    pub fn chunks(self, size: usize) -> impl ExactSizeIterator<Item = Self> + DoubleEndedIterator {
+    pub fn chunks(
+        self,
+        size: usize,
+    ) -> impl ExactSizeIterator<Item = Self> + DoubleEndedIterator + Clone {
         assert!(size > 0, "a chunk needs at least one element");
         let chunk = move |start: usize| self.part(start..start + size.min(self.len() - start));
         (0..self.len()).step_by(size).map(chunk)
@@ -201,7 +204,7 @@ macro_rules! reading {
         pub fn chunks(
             &self,
             size: usize,
-        ) -> impl ExactSizeIterator<Item = DeviceView<'_, T>> + DoubleEndedIterator {
+        ) -> impl ExactSizeIterator<Item = DeviceView<'_, T>> + DoubleEndedIterator + Clone {
             self.as_view().chunks(size)
         }
 
@@ -317,6 +320,14 @@ impl<T: Pod> DeviceViewMut<'_, T> {
 
     reading!();
     writing!();
+
+    /// Like [`slice_mut`](Self::slice_mut), for a part that lasts as long as this view would have.
+    #[inline]
+    #[must_use]
+    #[track_caller]
+    pub fn into_slice(self, range: impl RangeBounds<usize>) -> Self {
+        self.view.slice(range).assume_exclusive()
+    }
 
     /// Like [`split_at_mut`](Self::split_at_mut), for parts that last as long as this view would have.
     #[inline]

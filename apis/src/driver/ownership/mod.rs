@@ -14,6 +14,7 @@ mod releases;
 mod slots;
 pub(crate) mod thread;
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub(super) use self::capture::Capture;
@@ -28,4 +29,10 @@ pub(super) use self::slots::Announcement;
 /// No state here is left half changed by a panic, so a poisoned lock is as good as any.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// It is never zero. Unlike a handle or an address, it is not used again.
+pub(super) fn unique_number() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(1);
+    NEXT.fetch_add(1, Ordering::Relaxed)
 }

@@ -63,6 +63,7 @@ impl Kind {
 /// of them goes.
 pub(in crate::driver) struct Releases {
     context: RawContext,
+    pub(in crate::driver) id: u64,
     pub(super) queue: Queue,
     pub(in crate::driver) heap: Heap,
     /// What must be undone before any memory is freed.
@@ -97,6 +98,7 @@ impl Releases {
         same.and_then(|(.., releases)| releases.upgrade()).unwrap_or_else(|| {
             let releases = Arc::new(Self {
                 context,
+                id: super::unique_number(),
                 queue: Queue::new(),
                 heap: Heap::default(),
                 registrations: Mutex::default(),

@@ -5,7 +5,6 @@
 use std::cell::{Cell, RefCell};
 use std::mem::{self, ManuallyDrop};
 use std::ptr;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::{Error, Result};
 
@@ -92,7 +91,6 @@ pub(in crate::driver) fn address() -> usize {
 
 /// A number that no other thread has had, or will have.
 pub(in crate::driver) fn number() -> u64 {
-    static NEXT: AtomicU64 = AtomicU64::new(1);
-    thread_local!(static NUMBER: u64 = NEXT.fetch_add(1, Ordering::Relaxed));
+    thread_local!(static NUMBER: u64 = super::unique_number());
     NUMBER.with(|number| *number)
 }

@@ -33,7 +33,8 @@ impl Stream {
         let context = self.context().clone();
         thread::after_capture(move || context.releases().catch_up_if_harmless());
         self.ensure_live()?;
-        if is_new {
+        // Other captures may have claimed the default stream too, and the driver will refuse this one.
+        if is_new && self.raw() > CU_STREAM_LEGACY {
             self.mark_before_capture();
         }
         Ok(())
@@ -88,7 +89,8 @@ impl Stream {
 
     /// Whether what is queued now would go into a graph, for a caller that has passed the guard.
     pub(in crate::driver) fn is_captured(&self) -> Result<bool> {
-        Ok(Capture::involves(self.key()) || (self.is_exposed() && self.ask_if_captured()?))
+        // A claim outlasts a capture that is nested in another.
+        Ok((Capture::involves(self.key()) || self.is_exposed()) && self.ask_if_captured()?)
     }
 
     #[inline]

@@ -19,18 +19,19 @@ use crate::{Result, cuda_api};
 )]
 pub struct Graph;
 
-/// What a capture has recorded.
-#[cuda_api(handle = CUgraph, parent = Context, unsafe(destroy = cuGraphDestroy, never_waits, Send))]
+/// What a capture has recorded. It is made and dropped with its context current, and having no parent
+/// lets it go at once, before the memory that it names.
+#[cuda_api(handle = CUgraph, unsafe(destroy = cuGraphDestroy))]
 struct Recording;
 
 #[cuda_api]
 impl Recording {
     /// Ends this thread's capture.
-    #[unsafe(call(cuStreamEndCapture(of.raw(), out), parent = of.context()))]
+    #[unsafe(call(cuStreamEndCapture(of.raw(), out)))]
     fn end(of: &Stream) -> Result<Self>;
 
-    #[unsafe(call(cuGraphInstantiateWithFlags(out, self, 0), parent = self.parent()))]
-    fn instantiate(&self) -> Result<Graph>;
+    #[unsafe(call(cuGraphInstantiateWithFlags(out, self, 0)))]
+    fn instantiate(&self, #[parent] context: &Context) -> Result<Graph>;
 }
 
 impl Graph {
@@ -63,7 +64,7 @@ impl Graph {
             let abandon = Abandon(stream);
             work(stream)?;
             mem::forget(abandon);
-            Recording::end(stream)?.instantiate()
+            Recording::end(stream)?.instantiate(stream.context())
         })
     }
 

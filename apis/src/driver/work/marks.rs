@@ -39,7 +39,12 @@ impl Stream {
     #[inline]
     pub(in crate::driver) fn lane(&self) -> Lane {
         let thread = if self.raw() == CU_STREAM_PER_THREAD { thread::number() } else { 0 };
-        Lane { stream: self.inner.id, thread }
+        // Any number of values may stand for a default stream.
+        let is_default = self.raw() <= CU_STREAM_PER_THREAD;
+        Lane {
+            stream: if is_default { self.context().releases().id } else { self.inner.id },
+            thread,
+        }
     }
 
     /// Notes that work which no event follows may have to be waited for.
@@ -100,6 +105,13 @@ impl Point {
             Self::Recorded(event) => event.context(),
             Self::Somewhere(context) => context,
         }
+    }
+
+    /// Whether it is open on a stream that can be given no more work.
+    pub(in crate::driver) fn is_abandoned(&self) -> bool {
+        let is_gone =
+            |stream: &Stream| stream.inner.is_owned && Arc::strong_count(&stream.inner) == 1;
+        matches!(self, Self::Open(stream) if is_gone(stream) || stream.is_retired())
     }
 
     /// Fixes an open point where its stream is now, and gives the event if there is one.

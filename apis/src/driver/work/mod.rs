@@ -9,10 +9,10 @@ mod marks;
 mod stream;
 
 pub(super) use self::copy::finish_default_stream;
-pub use self::copy::{Rows, Source, Target};
+pub use self::copy::{CopySource, CopyTarget, Rows};
 pub use self::event::Event;
 pub use self::graph::Graph;
-pub use self::launch::{KernelArg, KernelArgs, LaunchConfig};
+pub use self::launch::{ArgumentList, ByValue, KernelArg, KernelArgs, LaunchConfig, OrNull};
 pub(super) use self::marks::{Lane, Point};
 pub use self::stream::Stream;
 pub(super) use self::stream::{Inner as StreamInner, StreamHandle};

@@ -2,15 +2,15 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use super::Event;
 use super::marks::Marks;
 use crate::driver::Context;
 use crate::driver::generated::*;
 use crate::driver::memory::Lists;
-use crate::driver::ownership::{Capture, guard, thread};
+use crate::driver::ownership::{Capture, guard, thread, unique_number};
 use crate::handle::Handle;
 use crate::{Result, cuda_api};
 
@@ -124,7 +124,8 @@ impl Stream {
 
     /// Uses a stream that something else owns, such as PyTorch. It is not destroyed on drop.
     ///
-    /// Dropping the result retires its clones, whose calls then fail.
+    /// Dropping the result retires its clones, whose calls then fail. It waits for those in progress,
+    /// so do not drop it in a callback, or while a clone is being captured.
     ///
     /// # Safety
     /// `raw` must belong to `context`, and stay live for as long as the result.
@@ -140,8 +141,13 @@ impl Stream {
     }
 
     /// The handle, for the C API.
+    ///
+    /// # Panics
+    /// If the stream is retired, since the handle may then be dead.
     #[inline]
+    #[track_caller]
     pub fn as_raw(&self) -> CUstream {
+        assert!(!self.is_retired(), "the stream is retired");
         if !self.inner.is_exposed.load(Relaxed) {
             self.inner.is_exposed.store(true, Relaxed);
         }
@@ -156,22 +162,39 @@ impl Stream {
 
     /// Gives up the handle without releasing it. It lasts only as long as its context does.
     ///
-    /// This retires the stream's clones, whose calls then fail.
+    /// This retires the stream's clones, whose calls then fail. It waits for those in progress.
+    ///
+    /// # Panics
+    /// If it was retired already, or if a clone may still be using it: one is being captured, or this
+    /// is a host function, which cannot wait.
+    #[track_caller]
     pub fn into_raw(self) -> CUstream {
-        self.retire();
+        assert!(self.retire(), "the stream is retired, or a clone may still be using it");
         self.inner.handle.handle.give_up()
     }
 
-    /// Makes sure that no clone, and no buffer, touches the handle from now on.
-    fn retire(&self) {
-        if self.raw() <= CU_STREAM_PER_THREAD || self.inner.is_retired.swap(true, SeqCst) {
-            return;
+    /// Keeps clones and buffers from the handle, and says whether it is now the caller's alone.
+    fn retire(&self) -> bool {
+        if self.raw() <= CU_STREAM_PER_THREAD {
+            return true;
+        }
+        if self.inner.is_retired.swap(true, SeqCst) {
+            return false;
         }
         self.inner.lists.close(self.context());
-        if Arc::strong_count(&self.inner) > 1 && thread::is_free() {
-            // A claim is what waits for the calls that have passed the guard.
-            Capture::begin().and_then(|_capture| Capture::claim(&[self.key()])).ok();
+        Arc::strong_count(&self.inner) == 1 || self.wait_for_calls()
+    }
+
+    /// A claim is what waits for the calls that have passed the guard.
+    fn wait_for_calls(&self) -> bool {
+        let key = self.key();
+        let Ok(_capture) = Capture::begin() else { return false };
+        while guard::captures_of(key).is_empty() {
+            if Capture::claim(&[key]).is_ok() {
+                return true;
+            }
         }
+        !Capture::involves(key) && Capture::claim(&[key]).is_ok()
     }
 
     /// The context that it lives in.
@@ -234,10 +257,9 @@ impl Stream {
 
 impl Inner {
     fn new(handle: StreamHandle, is_owned: bool) -> Self {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
         Self {
             handle,
-            id: NEXT_ID.fetch_add(1, Relaxed),
+            id: unique_number(),
             is_owned,
             is_blocking: true,
             is_retired: false.into(),

@@ -114,6 +114,17 @@ impl Compiler {
         self.option(format!("--define-macro={name}={value}"))
     }
 
+    /// Defines a macro, unless an option has done so.
+    #[cfg(feature = "driver")]
+    pub(crate) fn define_if_new(self, name: &str, value: impl Display) -> Self {
+        let defines = |option: &String| {
+            let definition = ["--define-macro", "-D"].iter().find_map(|it| option.strip_prefix(it));
+            definition.and_then(|it| it.trim_start_matches(['=', ' ']).split(['=', '(']).next())
+                == Some(name)
+        };
+        if self.options.iter().any(defines) { self } else { self.define(name, value) }
+    }
+
     /// Adds a directory to search for headers, after those added so far and before
     /// [CUDA's](super::include_directories).
     pub fn include_directory(mut self, directory: impl Into<PathBuf>) -> Self {

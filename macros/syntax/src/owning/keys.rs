@@ -10,7 +10,7 @@ use crate::arguments::nearest;
 
 /// Has `read` take each key's value, and gives the first mistake. It reads on after that, and takes
 /// a misspelt key for the one that was meant, so that the item's users add no errors of their own.
-pub(super) fn each_key(
+pub(crate) fn each_key(
     list: TokenStream,
     known: &[&str],
     mut read: impl FnMut(&Ident, ParseStream<'_>) -> Result<()>,
@@ -52,7 +52,7 @@ fn is_at_end(input: ParseStream<'_>) -> bool {
 }
 
 /// The value after `key =`.
-pub(super) fn value<T: Parse>(key: &Ident, input: ParseStream<'_>) -> Result<T> {
+pub(crate) fn value<T: Parse>(key: &Ident, input: ParseStream<'_>) -> Result<T> {
     if input.parse::<Token![=]>().is_err() || is_at_end(input) {
         return refuse(key.span(), format!("write `{key} = ...`"));
     }
@@ -60,7 +60,7 @@ pub(super) fn value<T: Parse>(key: &Ident, input: ParseStream<'_>) -> Result<T> 
 }
 
 /// What stands in the parentheses after `key`.
-pub(super) fn group(key: &Ident, input: ParseStream<'_>) -> Result<TokenStream> {
+pub(crate) fn group(key: &Ident, input: ParseStream<'_>) -> Result<TokenStream> {
     if !input.peek(token::Paren) {
         return refuse(key.span(), format!("write `{key}(...)`"));
     }
@@ -69,7 +69,7 @@ pub(super) fn group(key: &Ident, input: ParseStream<'_>) -> Result<TokenStream> 
     content.parse()
 }
 
-pub(super) fn unknown(what: &str, name: &Ident, known: &[&str]) -> Error {
+pub(crate) fn unknown(what: &str, name: &Ident, known: &[&str]) -> Error {
     let advice = match (nearest(&name.to_string(), known), known) {
         (Some(nearest), _) => format!("did you mean `{nearest}`?"),
         (None, [only]) => format!("expected `{only}`"),

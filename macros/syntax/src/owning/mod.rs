@@ -3,7 +3,7 @@
 mod attribute;
 mod destructor;
 mod handle;
-mod keys;
+pub(crate) mod keys;
 mod member;
 mod method;
 mod plan;

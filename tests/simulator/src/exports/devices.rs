@@ -7,6 +7,7 @@ use crate::call::{enter, enter_unfailing};
 use crate::context::{DEVICES, device_index};
 use crate::handles::{Handle, Id};
 use crate::host::Listener;
+use crate::kernels::MOST_SHARED_MEMORY;
 use crate::memory::CAPACITY;
 use crate::status::Status;
 
@@ -40,6 +41,23 @@ extern "C" fn cuDeviceGet(device: Out<c_int>, ordinal: c_int) -> Status {
 #[unsafe(no_mangle)]
 extern "C" fn cuDeviceTotalMem_v2(bytes: Out<usize>, device: c_int) -> Status {
     enter("cuDeviceTotalMem_v2", |_| device_index(device).and_then(|_| bytes.give(CAPACITY)))
+}
+
+/// Limits of a launch, and 0 for all else.
+#[unsafe(no_mangle)]
+extern "C" fn cuDeviceGetAttribute(value: Out<c_int>, key: c_uint, device: c_int) -> Status {
+    enter("cuDeviceGetAttribute", |_| {
+        device_index(device)?;
+        value.give(match key {
+            1..=3 => 1024,
+            4 => 64,
+            5 => c_int::MAX,
+            6 | 7 => 65535,
+            16 => 4,
+            97 => MOST_SHARED_MEMORY,
+            _ => 0,
+        })
+    })
 }
 
 #[unsafe(no_mangle)]

@@ -8,6 +8,7 @@ mod copies;
 mod devices;
 mod events;
 mod graphs;
+mod launches;
 mod memory;
 mod modules;
 mod pools;

@@ -1,6 +1,6 @@
-//! Loading, linking and launching. Any text with a `.version` counts as code, and has all kernels.
+//! Loading and linking. Any text with a `.version` counts as code, and has all kernels.
 
-use std::ffi::{CStr, c_char, c_uint, c_void};
+use std::ffi::{CStr, c_char, c_uint};
 use std::{mem, ptr, slice};
 
 use super::Out;
@@ -9,7 +9,6 @@ use crate::handles::{Handle, Id, Kind};
 use crate::kernels::KERNELS;
 use crate::state::{Function, Linker, this_thread};
 use crate::status::{Result, Status};
-use crate::work::Task;
 
 /// The caller's buffer for the compiler's errors.
 #[derive(Clone, Copy)]
@@ -114,43 +113,11 @@ unsafe extern "C" fn cuModuleGetFunction(
         call.require_current(context)?;
         let kernel = KERNELS.iter().find(|kernel| kernel.name.as_bytes() == name);
         let kernel = kernel.ok_or(Status::NOT_FOUND)?;
-        call.functions.insert(handle, Function { kernel, module: module.id, context });
+        call.functions.insert(
+            handle,
+            Function { kernel, module: module.id, context, shared_memory: 48 << 10 },
+        );
         function.give(handle)
-    })
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn cuLaunchKernel(
-    function: Handle,
-    grid_x: c_uint,
-    grid_y: c_uint,
-    grid_z: c_uint,
-    block_x: c_uint,
-    block_y: c_uint,
-    block_z: c_uint,
-    shared_memory: c_uint,
-    stream: Handle,
-    arguments: *const *const u8,
-    _extra: *const c_void,
-) -> Status {
-    enter("cuLaunchKernel", |call| {
-        let Some(&Function { kernel, module, context }) = call.functions.get(&function) else {
-            punish!(call.name, "dead handle: {function:#x} is no live Function");
-        };
-        let stream = call.stream(stream)?;
-        call.require_current(context)?;
-        let block = block_x.saturating_mul(block_y).saturating_mul(block_z);
-        Status::INVALID_VALUE.unless((1..=1024).contains(&block) && shared_memory <= 48 << 10)?;
-        Status::INVALID_VALUE.unless(![grid_x, grid_y, grid_z].contains(&0))?;
-        let arguments =
-            Vec::from_iter(kernel.parameters.iter().enumerate().map(|(index, size)| {
-                let mut bytes = [0; 8];
-                // SAFETY: the caller passes the kernel's arguments, none of which is larger.
-                unsafe { bytes.as_mut_ptr().copy_from(*arguments.add(index), *size) };
-                u64::from_le_bytes(bytes)
-            }));
-        let work = (kernel.work)(call, &arguments, u64::from(grid_x) * u64::from(block_x));
-        call.submit(stream, Task { module: Some(module), ..call.task(work) })
     })
 }
 

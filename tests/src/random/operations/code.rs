@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use cuda_api::DeviceCode;
-use cuda_api::driver::{Context, Linker, Module};
+use cuda_api::driver::{Context, LaunchConfig, Linker, Module};
 
 use super::{Lane, Operation, operation};
 use crate::random::shadow::{Buffer, Change, Effect};
@@ -20,6 +20,7 @@ pub(super) const OPERATIONS: &[Operation] = &[
     operation!(link, [2, 1, 1]),
     operation!(fill, [8, 30, 1]),
     operation!(accumulate, [10, 30, 1]),
+    operation!(call_a_declared_kernel, [16, 20, 1]),
     operation!(spin, [6, 8, 1]),
 ];
 
@@ -116,6 +117,33 @@ fn accumulate(turn: &mut Turn) -> Outcome {
     turn.submit_capturable(&lane, effect, || {
         kernels.accumulate(&lane.stream, &mut target, &source, passing)
     })
+}
+
+fn call_a_declared_kernel(turn: &mut Turn) -> Outcome {
+    let (lane, kernels) = (turn.lane()?, turn.get::<Kernels>()?);
+    let (to, from) = (turn.get::<Buffer>()?, turn.get::<Buffer>()?);
+    let (mut target, source) = (to.lock()?, from.lock()?);
+    let count = turn.count(target.len().min(source.len()));
+    let (offset, config) =
+        (turn.dice.usize(..=target.len() - count), LaunchConfig::for_elements(count));
+    let config = match turn.choose(["plain", "plain", "urgent", "much shared memory"]) {
+        "plain" => config,
+        "urgent" => config.with_priority(-1),
+        _ => config.with_shared_memory(60 << 10),
+    };
+    let is_local =
+        [target.context(), source.context(), kernels.context()] == [lane.stream.context(); 3];
+    let is_too_long = count < source.len() && turn.one_in(10);
+    let (target, source) = (
+        target.slice_mut(offset..offset + count),
+        source.slice(..count + usize::from(is_too_long)),
+    );
+    let call = || kernels.declared.accumulate(&lane.stream, config, target, source);
+    if !is_local || is_too_long {
+        return call().must_be_refused();
+    }
+    let effect = Effect::new(Change::Accumulate, &[&to, &from], offset, count).by(&kernels);
+    turn.submit_capturable(&lane, effect, call)
 }
 
 /// This is what puts a GPU's streams out of step.

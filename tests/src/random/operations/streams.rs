@@ -140,6 +140,10 @@ fn outlive_a_borrowed_stream(turn: &mut Turn) -> Outcome {
 }
 
 fn readopt_stream(turn: &mut Turn) -> Outcome {
+    // There it would panic if a buffer has a clone of the stream.
+    if turn.actor.is_confined() {
+        return Err(Stop::Skipped);
+    }
     let lane = turn.take::<Lane>()?;
     if lane.owner.is_some() || matches!(lane.identity.kind, Kind::Legacy | Kind::PerThread) {
         return Err(Stop::Skipped);

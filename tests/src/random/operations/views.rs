@@ -111,7 +111,7 @@ fn copy_rows(turn: &mut Turn) -> Outcome {
     let (lane, from, to) = (turn.lane()?, turn.get::<Buffer>()?, turn.get::<Buffer>()?);
     let (source, mut target) = (from.lock()?, to.lock()?);
     let (count, len) = (turn.dice.usize(1..4), turn.dice.usize(1..6));
-    let rows = Rows { count, len, from_pitch: len, to_pitch: len };
+    let rows = Rows::new(count, len);
     let is_local = [source.context(), target.context()] == [lane.stream.context(); 2];
     if !is_local || count * len > source.len().min(target.len()) {
         return lane.stream.copy_rows(&*source, &mut *target, rows).must_be_refused();

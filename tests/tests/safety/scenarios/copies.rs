@@ -149,7 +149,7 @@ fn any_value_fills(context: &Context) {
 
 fn rows_leave_their_gaps_alone(context: &Context) {
     let stream = context.stream().unwrap();
-    let rows = |from_pitch, to_pitch| Rows { count: 3, len: 2, from_pitch, to_pitch };
+    let rows = |from_pitch, to_pitch| Rows::new(3, 2).with_pitches(from_pitch, to_pitch);
     let (mut first, mut second) =
         (stream.alloc_zeroed(8).unwrap(), stream.alloc_zeroed(7).unwrap());
     let mut host = [9; 10];

@@ -1,5 +1,6 @@
 //! Buffers from streams: their order, their pools and their addresses.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
 use cuda_api::ErrorKind;
@@ -15,6 +16,8 @@ scenarios!(
     memory_that_was_given_up_can_be_adopted,
     a_graph_can_use_a_buffer_of_its_stream,
     a_buffer_can_be_read_while_its_stream_is_captured,
+    a_stream_with_listed_blocks_is_dropped_in_a_capture_that_it_joined,
+    work_after_a_nested_capture_keeps_its_order,
     a_pool_counts_limits_and_trims,
     what_is_cached_is_given_back_when_memory_runs_out,
     retired_streams_fail_and_their_buffers_live_on,
@@ -108,6 +111,34 @@ fn a_buffer_can_be_read_while_its_stream_is_captured(context: &Context) {
     .unwrap();
 }
 
+fn a_stream_with_listed_blocks_is_dropped_in_a_capture_that_it_joined(context: &Context) {
+    let (main, side, event) =
+        (context.stream().unwrap(), context.stream().unwrap(), Event::new(context).unwrap());
+    drop(side.alloc::<u8>(1024).unwrap());
+    Graph::capture(&main, |main| {
+        main.record(&event)
+            .and(side.wait_for(&event))
+            .and(side.record(&event))
+            .and(main.wait_for(&event))?;
+        std::thread::spawn(|| drop(side)).join().unwrap();
+        Ok(())
+    })
+    .unwrap();
+    assert_eq!(context.memory_pool().unwrap().statistics().unwrap().in_use, 0);
+}
+
+fn work_after_a_nested_capture_keeps_its_order(context: &Context) {
+    let (_kernels, slow, home) = out_of_step(context);
+    let mut values = home.alloc_zeroed::<u32>(LEN).unwrap();
+    Graph::capture(&context.stream().unwrap(), |_| {
+        Graph::capture(&slow, |_| Err(cuda_api::Error::invalid_argument("it gives up")))
+            .unwrap_err();
+        slow.fill(&mut values, 1)
+    })
+    .unwrap();
+    assert_eq!(values.to_vec().unwrap(), [1; LEN]);
+}
+
 fn a_pool_counts_limits_and_trims(context: &Context) {
     let stream = context.stream().unwrap();
     for (pool, cached) in
@@ -167,6 +198,8 @@ fn retired_streams_fail_and_their_buffers_live_on(context: &Context) {
     for (clone, buffer) in clones.iter().zip(buffers) {
         assert!(clone.is_done().unwrap_err().to_string().starts_with("the stream is retired"));
         assert!(clone.alloc::<u8>(1).is_err());
+        assert!(catch_unwind(AssertUnwindSafe(|| clone.as_raw())).is_err());
+        assert!(catch_unwind(AssertUnwindSafe(|| clone.clone().into_raw())).is_err());
         assert_eq!(buffer.to_vec().unwrap(), [7; LEN]);
     }
 }

@@ -105,11 +105,6 @@ impl<T: Pod> PinnedBuffer<T> {
         self.pages.context()
     }
 
-    /// Whether its release waits for its context's work, so that it may be dropped in flight.
-    pub(super) fn waits_on_drop(&self) -> bool {
-        self.pages.waits_on_drop()
-    }
-
     /// Keeps the first `at` elements, and returns the rest as a buffer that shares the allocation.
     /// Each part can then be in a transfer of its own.
     ///

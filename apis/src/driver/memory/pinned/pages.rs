@@ -60,7 +60,7 @@ impl Pages {
         let size = Spare::size_for(size);
         let spare = context.releases().heap.pinned.take(size);
         let new = || {
-            context.releases().catch_up_if_harmless();
+            context.releases().catch_up(Wait::Anything);
             pin(context, size)
         };
         Ok(Self::new(context, spare.map_or_else(new, Ok)?, true))
@@ -79,10 +79,6 @@ impl Pages {
     #[inline]
     pub(super) fn escape(&self) {
         self.is_reusable.store(false, Relaxed);
-    }
-
-    pub(super) fn waits_on_drop(&self) -> bool {
-        !self.is_reusable.load(Relaxed)
     }
 
     pub(super) fn give_up(&self) {

@@ -8,7 +8,7 @@ use super::{Block, MemoryPool};
 use crate::driver::memory::buffer::byte_size;
 use crate::driver::memory::{Access, Allocation};
 use crate::driver::ownership::{Announcement, Wait, thread};
-use crate::driver::{DeviceBuffer, Source, Stream, cuMemAllocFromPoolAsync};
+use crate::driver::{CopySource, DeviceBuffer, Stream, cuMemAllocFromPoolAsync};
 use crate::{Error, Result};
 
 impl Stream {
@@ -33,7 +33,7 @@ impl Stream {
 
     /// Like [`alloc`](Self::alloc), with a [copy](Self::copy_into) of `values`, which may be on the
     /// host or on any GPU.
-    pub fn alloc_from<S: Source>(&self, values: S) -> Result<DeviceBuffer<S::Element>> {
+    pub fn alloc_from<S: CopySource>(&self, values: S) -> Result<DeviceBuffer<S::Element>> {
         let mut buffer = self.alloc(values.count())?;
         self.copy_into(values, &mut buffer).map(|()| buffer)
     }
@@ -83,7 +83,7 @@ impl Stream {
             if self.inner.is_owned {
                 heap.enrol(self);
             }
-            if self.inner.lists.has_overflowed() && class(size).is_some() {
+            if self.inner.lists.are_in_the_way(size) {
                 self.inner.lists.empty(self);
             }
             account.debit(size)?;

@@ -6,7 +6,7 @@ use super::account::Account;
 use super::{Block, MemoryPool};
 use crate::Result;
 use crate::driver::memory::order::Mark;
-use crate::driver::ownership::{Kind, again, wait_for_current_device};
+use crate::driver::ownership::{Kind, again, thread, wait_for_current_device};
 use crate::driver::{Context, Stream, cuMemFree_v2, cuMemFreeAsync, cuStreamWaitEvent};
 
 /// A block, and the uses that must end before it is handed out again.
@@ -28,7 +28,8 @@ impl Disposal {
 
     pub(in crate::driver::memory) fn submit(self, home: &Stream, has_escaped: bool) {
         let context = home.context();
-        if has_escaped {
+        // In a callback, a release that held the stream would keep the context alive from its own queue.
+        if has_escaped || thread::may_call().is_err() {
             return context.release(Kind::WAITING, self.into_waiting(context));
         }
         let (mut this, home) = (Some(self), home.clone());

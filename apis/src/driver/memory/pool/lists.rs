@@ -6,7 +6,7 @@ use std::mem;
 use std::sync::{Arc, Mutex};
 
 use super::disposal::free_after_waiting;
-use crate::driver::ownership::{Kind, lock};
+use crate::driver::ownership::{Kind, lock, thread};
 use crate::driver::work::StreamHandle;
 use crate::driver::{CUdeviceptr, Context, Stream, cuMemFreeAsync};
 use crate::handle::Handle;
@@ -44,6 +44,8 @@ pub(in crate::driver) struct Lists(Mutex<State>);
 #[derive(Default)]
 struct State {
     classes: Vec<Vec<Block>>,
+    /// Blocks that fit no list, but that a callback could not free.
+    surplus: Vec<Block>,
     size: usize,
     /// Only a stream that the heap knows keeps blocks, and only until it is retired.
     is_open: bool,
@@ -54,7 +56,11 @@ struct State {
 impl State {
     fn drain(&mut self) -> Vec<Block> {
         (self.size, self.has_overflowed) = (0, false);
-        self.classes.iter_mut().flat_map(|blocks| blocks.drain(..)).collect()
+        self.classes
+            .iter_mut()
+            .chain([&mut self.surplus])
+            .flat_map(|blocks| blocks.drain(..))
+            .collect()
     }
 }
 
@@ -94,9 +100,22 @@ impl Lists {
         true
     }
 
-    /// Whether a block was turned away. If one is then missed, the lists hold the wrong sizes.
-    pub(super) fn has_overflowed(&self) -> bool {
-        lock(&self.0).has_overflowed
+    /// Keeps `block` until the stream next draws from the pool, however large it is.
+    pub(in crate::driver) fn keep_for_now(&self, block: Block) -> bool {
+        let mut state = lock(&self.0);
+        let is_kept = state.is_open && !state.is_closed;
+        if is_kept {
+            state.surplus.push(block);
+            state.size += block.size;
+        }
+        is_kept
+    }
+
+    /// Whether to empty them before `size` bytes are drawn. If a block was turned away and one is now
+    /// missed, they hold the wrong sizes.
+    pub(super) fn are_in_the_way(&self, size: usize) -> bool {
+        let state = lock(&self.0);
+        !state.surplus.is_empty() || (state.has_overflowed && class(size).is_some())
     }
 
     /// Gives all blocks back to the pool, for a caller that has entered `stream` outside a capture.
@@ -123,13 +142,20 @@ impl Lists {
 
     /// Gives all blocks back before their stream is destroyed.
     pub(in crate::driver) fn free_with(&mut self, stream: &StreamHandle) {
+        // A release that held the stream would keep the context alive from that context's own queue.
+        if thread::may_call().is_err() {
+            return self.close(stream.parent());
+        }
         let mut blocks = lock(&self.0).drain();
         if blocks.is_empty() {
             return;
         }
         let (context, stream) = (stream.parent(), stream.clone());
         let account = Arc::clone(&context.releases().heap.account);
-        context.release(Kind::ORDERED, move || {
+        // The stream may have joined another thread's capture.
+        let mut kind = Kind::ORDERED;
+        kind.may_be_captured = true;
+        context.release(kind, move || {
             while let Some(block) = blocks.last() {
                 // SAFETY: the block is ours, its uses come before, and the closure keeps the stream.
                 unsafe { cuMemFreeAsync(block.address, stream.as_raw()) }?;

@@ -18,7 +18,7 @@ pub(in crate::driver) use self::lists::Lists;
 use super::DeviceBuffer;
 use crate::driver::generated::*;
 use crate::driver::ownership::thread;
-use crate::driver::{Context, Source, Stream};
+use crate::driver::{Context, CopySource, Stream};
 use crate::handle::Handle;
 use crate::{Attribute, Error, Result, cuda_api};
 
@@ -109,7 +109,7 @@ impl MemoryPool {
     }
 
     /// Like [`Stream::alloc_from`], from this pool.
-    pub fn alloc_from<S: Source>(
+    pub fn alloc_from<S: CopySource>(
         &self,
         stream: &Stream,
         values: S,

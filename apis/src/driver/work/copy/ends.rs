@@ -11,7 +11,7 @@ use crate::driver::{DeviceBuffer, DeviceView, DeviceViewMut, PinnedBuffer, Share
     message = "`{Self}` cannot be copied from",
     note = "pass a reference to a slice or a buffer, or a view"
 )]
-pub trait Source: sealed::Source {
+pub trait CopySource: sealed::CopySource {
     /// The type of its elements.
     type Element: Pod;
 }
@@ -22,7 +22,7 @@ pub trait Source: sealed::Source {
     message = "`{Self}` cannot be copied to",
     note = "pass a mutable reference to a slice or a buffer, or a mutable view"
 )]
-pub trait Target: sealed::Target {
+pub trait CopyTarget: sealed::CopyTarget {
     /// The type of its elements.
     type Element: Pod;
 }
@@ -35,12 +35,12 @@ pub enum End<'a, H> {
 mod sealed {
     use super::End;
 
-    pub trait Source {
+    pub trait CopySource {
         fn count(&self) -> usize;
         fn bytes(&self) -> End<'_, &[u8]>;
     }
 
-    pub trait Target {
+    pub trait CopyTarget {
         fn count(&self) -> usize;
         fn bytes_mut(&mut self) -> End<'_, &mut [u8]>;
     }
@@ -48,11 +48,11 @@ mod sealed {
 
 macro_rules! sources {
     ($([$($generics:tt)*] $ty:ty => |$this:ident| $bytes:expr;)*) => {$(
-        impl<T: Pod, $($generics)*> Source for $ty {
+        impl<T: Pod, $($generics)*> CopySource for $ty {
             type Element = T;
         }
 
-        impl<T: Pod, $($generics)*> sealed::Source for $ty {
+        impl<T: Pod, $($generics)*> sealed::CopySource for $ty {
             #[inline]
             fn count(&self) -> usize {
                 self.len()
@@ -69,11 +69,11 @@ macro_rules! sources {
 
 macro_rules! targets {
     ($([$($generics:tt)*] $ty:ty => |$this:ident| $bytes:expr;)*) => {$(
-        impl<T: Pod, $($generics)*> Target for $ty {
+        impl<T: Pod, $($generics)*> CopyTarget for $ty {
             type Element = T;
         }
 
-        impl<T: Pod, $($generics)*> sealed::Target for $ty {
+        impl<T: Pod, $($generics)*> sealed::CopyTarget for $ty {
             #[inline]
             fn count(&self) -> usize {
                 self.len()

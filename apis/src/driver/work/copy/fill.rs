@@ -19,7 +19,9 @@ impl Stream {
         if to.size == 0 {
             return Ok(());
         }
-        let fits = |width: &usize| value.len() % width == 0 && to.address % *width as u64 == 0;
+        let fits = |width: &usize| {
+            value.len().is_multiple_of(*width) && to.address.is_multiple_of(*width as u64)
+        };
         let repeats = |width: &usize| value.chunks(*width).all(|word| word == &value[..*width]);
         let set = |offset: usize, word: &[u8], count: usize| {
             let address = to.address + offset as u64;

@@ -12,7 +12,7 @@ use std::ptr;
 
 pub(in crate::driver) use self::blocking::finish_default_stream;
 use self::ends::End;
-pub use self::ends::{Source, Target};
+pub use self::ends::{CopySource, CopyTarget};
 pub use self::rows::Rows;
 use super::Stream;
 use crate::driver::generated::*;
@@ -33,10 +33,10 @@ impl Stream {
     /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) if the lengths differ, or if a capture
     /// would have to record a copy that involves the host or another GPU. Nothing is queued then.
     #[inline]
-    pub fn copy_into<S: Source>(
+    pub fn copy_into<S: CopySource>(
         &self,
         from: S,
-        mut to: impl Target<Element = S::Element>,
+        mut to: impl CopyTarget<Element = S::Element>,
     ) -> Result<()> {
         if from.count() != to.count() {
             return Err(unequal(from.count(), to.count()));
@@ -100,12 +100,16 @@ impl Stream {
                 // SAFETY: the region has that size, and the work before has finished.
                 return unsafe { staging::upload(self.context(), from, to.address, threads) };
             }
-            // SAFETY: both have that size. The driver has read pageable memory when it returns, and
+            // SAFETY: both have that size. The driver has read what it stages when it returns, and
             // the stream is waited for otherwise.
             let queued = self.in_context(|stream| unsafe {
                 cuMemcpyHtoDAsync_v2(to.address, from.as_ptr().cast(), from.len(), stream)
             });
-            if is_pageable { queued } else { self.finish(queued) }
+            if is_pageable && self.context().stages_pageable_memory() {
+                queued
+            } else {
+                self.finish(queued)
+            }
         })
     }
 

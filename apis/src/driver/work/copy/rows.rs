@@ -1,7 +1,7 @@
 //! Copies of rectangles.
 
 use super::ends::End;
-use super::{Source, Target};
+use super::{CopySource, CopyTarget};
 use crate::driver::memory::Access;
 use crate::driver::{CUDA_MEMCPY2D, CUmemorytype, Stream, cuMemcpy2DAsync_v2};
 use crate::{Error, Result};
@@ -9,17 +9,24 @@ use crate::{Error, Result};
 /// The shape of a [pitched copy](Stream::copy_rows), in elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Rows {
-    /// How many rows are copied.
-    pub count: usize,
-    /// How much of each is copied.
-    pub len: usize,
-    /// The distance from the start of one row to the next, in the source.
-    pub from_pitch: usize,
-    /// That distance in the target.
-    pub to_pitch: usize,
+    count: usize,
+    len: usize,
+    from_pitch: usize,
+    to_pitch: usize,
 }
 
 impl Rows {
+    /// `count` rows of `len` elements, with no gaps on either side.
+    pub const fn new(count: usize, len: usize) -> Self {
+        Self { count, len, from_pitch: len, to_pitch: len }
+    }
+
+    /// Sets the distance from the start of one row to the next, in the source and in the target.
+    #[must_use]
+    pub const fn with_pitches(self, from: usize, to: usize) -> Self {
+        Self { from_pitch: from, to_pitch: to, ..self }
+    }
+
     /// Refuses an end of `available` elements whose rows overlap or do not fit.
     fn check(self, end: &str, pitch: usize, available: usize) -> Result<()> {
         let Self { count, len, .. } = self;
@@ -56,10 +63,10 @@ impl Stream {
     /// # Errors
     /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) if the rows overlap or do not fit, or if
     /// a buffer is in another context. Nothing is queued then.
-    pub fn copy_rows<S: Source>(
+    pub fn copy_rows<S: CopySource>(
         &self,
         from: S,
-        mut to: impl Target<Element = S::Element>,
+        mut to: impl CopyTarget<Element = S::Element>,
         rows: Rows,
     ) -> Result<()> {
         if rows.count == 0 || rows.len == 0 || size_of::<S::Element>() == 0 {

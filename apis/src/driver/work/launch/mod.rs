@@ -1,0 +1,133 @@
+//! Starting a kernel.
+
+mod arguments;
+mod config;
+mod list;
+mod refusal;
+
+use std::ffi::c_void;
+use std::ptr;
+
+pub use self::arguments::{ByValue, KernelArg, KernelArgs, OrNull};
+pub use self::config::LaunchConfig;
+pub use self::list::ArgumentList;
+use super::Stream;
+use crate::Result;
+use crate::driver::Kernel;
+use crate::driver::generated::*;
+use crate::driver::memory::Access;
+
+impl Stream {
+    /// Queues a kernel. Every buffer among its arguments counts as written.
+    ///
+    /// A [declared kernel](macro@crate::cuda_api#kernels) has its arguments checked, and needs no
+    /// `unsafe`. Here only a debug build compares their sizes, if the driver is of CUDA 12.4 or later.
+    ///
+    /// # Safety
+    /// - `arguments` must match the kernel's parameters in number, order and type.
+    /// - The kernel must stay within the memory that it is given.
+    /// - Host memory that it uses must stay allocated, and unused by the host, until it is done.
+    /// - Device memory must stay allocated until then too. A [`DeviceBuffer`](crate::driver::DeviceBuffer)
+    ///   of this stream's context does, even if it is dropped; memory of another context or framework may not.
+    #[inline]
+    pub unsafe fn launch(
+        &self,
+        kernel: &Kernel,
+        config: LaunchConfig,
+        arguments: impl KernelArgs,
+    ) -> Result<()> {
+        #[cfg(debug_assertions)]
+        kernel.check_sizes(arguments.sizes().as_ref())?;
+        let mut parameters = arguments.parameters();
+        let _announced = self.enter()?;
+        arguments.memory().try_for_each(|memory| memory.begin(self, Access::Write))?;
+        // SAFETY: the caller vouches for it.
+        let queued = unsafe { self.launch_unguarded(kernel, &config, parameters.as_mut()) };
+        arguments.memory().for_each(|memory| memory.end(self, Access::Write));
+        queued
+    }
+
+    /// # Safety
+    /// As for [`launch`](Self::launch), and the caller must have passed the guard.
+    #[inline]
+    pub(in crate::driver) unsafe fn launch_unguarded(
+        &self,
+        kernel: &Kernel,
+        config: &LaunchConfig,
+        parameters: &mut [*const c_void],
+    ) -> Result<()> {
+        let LaunchConfig { grid: [gx, gy, gz], block: [bx, by, bz], shared_memory, .. } = *config;
+        kernel.allow_shared_memory(shared_memory);
+        let (function, parameters) = (kernel.as_raw(), parameters.as_mut_ptr().cast());
+        // SAFETY: the handles are live, the driver copies the arguments before it returns, and the
+        // caller vouches for the rest.
+        let queued = self.in_context(|stream| unsafe {
+            if !config.is_plain() {
+                return launch_with_options(function, config, stream, parameters);
+            }
+            cuLaunchKernel(
+                function,
+                gx,
+                gy,
+                gz,
+                bx,
+                by,
+                bz,
+                shared_memory,
+                stream,
+                parameters,
+                ptr::null_mut(),
+            )
+        });
+        queued.map_err(|error| refusal::explain(error, kernel, self, config))
+    }
+}
+
+/// # Safety
+/// As for `cuLaunchKernel`.
+#[inline(never)]
+unsafe fn launch_with_options(
+    function: CUfunction,
+    config: &LaunchConfig,
+    stream: CUstream,
+    parameters: *mut *mut c_void,
+) -> Result<()> {
+    use CUlaunchAttributeID as Id;
+    let (mut attributes, mut count) = ([CUlaunchAttribute::default(); 4], 0);
+    let mut add = |id: Id, set: &dyn Fn(&mut CUlaunchAttributeValue)| {
+        attributes[count].id = id;
+        set(&mut attributes[count].value);
+        count += 1;
+    };
+    if let Some([x, y, z]) = config.cluster {
+        add(Id::CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, &|it| {
+            it.clusterDim = CUlaunchAttributeValue_clusterDim { x, y, z }
+        });
+    }
+    if let Some(priority) = config.priority {
+        add(Id::CU_LAUNCH_ATTRIBUTE_PRIORITY, &|it| it.priority = priority);
+    }
+    if config.is_cooperative {
+        add(Id::CU_LAUNCH_ATTRIBUTE_COOPERATIVE, &|it| it.cooperative = 1);
+    }
+    if config.is_programmatic {
+        add(Id::CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, &|it| {
+            it.programmaticStreamSerializationAllowed = 1
+        });
+    }
+    let LaunchConfig { grid, block, shared_memory, .. } = *config;
+    let launch = CUlaunchConfig {
+        gridDimX: grid[0],
+        gridDimY: grid[1],
+        gridDimZ: grid[2],
+        blockDimX: block[0],
+        blockDimY: block[1],
+        blockDimZ: block[2],
+        sharedMemBytes: shared_memory,
+        hStream: stream,
+        attrs: attributes.as_mut_ptr(),
+        numAttrs: count as u32,
+    };
+    // SAFETY: there are so many attributes, and the caller vouches for the rest.
+    unsafe { cuLaunchKernelEx(&raw const launch, function, parameters, ptr::null_mut()) }
+}
