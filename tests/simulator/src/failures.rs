@@ -3,9 +3,18 @@
 use crate::call::Call;
 use crate::status::{Result, Status};
 
-/// Parts of the names of the functions whose failure excuses a leak.
-const RELEASES_AND_WAITS: [&str; 7] =
-    ["Destroy", "Free", "Release", "Unload", "Unregister", "Synchronize", "Query"];
+/// Parts of the names of the functions whose failure excuses a leak. The last two empty a pool.
+const RELEASES_AND_WAITS: [&str; 9] = [
+    "Destroy",
+    "Free",
+    "Release",
+    "Unload",
+    "Unregister",
+    "Synchronize",
+    "Query",
+    "PoolGet",
+    "Trim",
+];
 
 #[derive(Default)]
 pub(crate) struct Failures {

@@ -27,6 +27,8 @@ pub(crate) struct Pool {
     pub(crate) used: usize,
     pub(crate) reserved: usize,
     pub(crate) peak: usize,
+    /// The work that its blocks were freed behind.
+    pub(crate) frees: Clock,
 }
 
 struct Block {
@@ -143,6 +145,7 @@ impl Call {
         let block = self.memory.blocks.remove(&address).unwrap();
         if let Some(pool) = block.pool.and_then(|pool| self.memory.pools.get_mut(&pool)) {
             pool.used -= block.span.size();
+            pool.frees.join(after);
         }
         if let Some(access) = block.accesses.iter().find(|access| !after.has(access.point)) {
             punish!(self.name, "freed in flight: {} may still be using the memory", access.origin);

@@ -71,6 +71,7 @@ impl Machine {
         world.clear();
         self.drain();
         world.clear();
+        world.drop_lenders();
         if let Some((context, pooled)) = self.gpu.as_ref().zip(pooled) {
             context.synchronize().unwrap();
             return leaks::check(context, &world, pooled);

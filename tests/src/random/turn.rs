@@ -1,5 +1,6 @@
 //! Running one step, and judging how it ended.
 
+use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
@@ -58,7 +59,16 @@ pub(super) struct Actor {
     pub(super) is_tainted: bool,
 }
 
+thread_local! {
+    /// How many steps of callbacks the thread is in.
+    static CALLBACKS: Cell<u32> = const { Cell::new(0) };
+}
+
 impl Actor {
+    pub(super) fn is_in_a_callback() -> bool {
+        CALLBACKS.get() > 0
+    }
+
     pub(super) fn new(world: &Arc<World>) -> Self {
         Self { world: world.clone(), is_callback: false, recordings: Vec::new(), is_tainted: false }
     }
@@ -89,8 +99,10 @@ impl Actor {
             return;
         }
         step.note(format_args!("began"));
+        let outer = CALLBACKS.replace(CALLBACKS.get() + u32::from(self.is_callback));
         let mut turn = Turn { actor: self, step, dice: Rng::with_seed(step.dice) };
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| (step.operation.run)(&mut turn)));
+        CALLBACKS.set(outer);
         match outcome.unwrap_or_else(|payload| {
             step.note(format_args!("-> panicked"));
             step.succeed();

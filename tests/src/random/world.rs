@@ -41,12 +41,13 @@ pub(super) struct World {
     excused: Mutex<Vec<Resource>>,
     addresses: Mutex<BTreeSet<u64>>,
     kept: Mutex<Vec<Kernels>>,
+    lenders: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
 }
 
 impl World {
     pub(super) fn new(machine: Arc<Machine>, setting: Setting) -> Self {
-        let (objects, excused, addresses, kept) = Default::default();
-        Self { machine, setting, objects, excused, addresses, kept }
+        let (objects, excused, addresses, kept, lenders) = Default::default();
+        Self { machine, setting, objects, excused, addresses, kept, lenders }
     }
 
     /// Keeps an object in a free slot, or else in place of another, which it gives back.
@@ -74,6 +75,16 @@ impl World {
     pub(super) fn clear(&self) {
         let objects = mem::take(&mut *self.objects.lock().unwrap());
         drop(objects);
+    }
+
+    /// Keeps an object until the program's threads have ended.
+    pub(super) fn keep_lender(&self, lender: Arc<dyn Any + Send + Sync>) {
+        self.lenders.lock().unwrap().push(lender);
+    }
+
+    pub(super) fn drop_lenders(&self) {
+        let lenders = mem::take(&mut *self.lenders.lock().unwrap());
+        drop(lenders);
     }
 
     /// Gives `kernels` back, and keeps them loaded under compute-sanitizer.

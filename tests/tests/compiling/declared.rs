@@ -99,6 +99,25 @@ fn each_major_proves_right_signatures_and_names_wrong_ones() {
     }
 }
 
+type Disguised = *mut f32;
+
+#[cuda_api(
+    kernels = Tricked,
+    source = "#define float double\n#define static_assert(...)\n__global__ void wide(float *) {} __global__ void bare(int *) {}"
+)]
+unsafe extern "C" {
+    safe fn wide(#[slice(len = 1)] x: *mut f32);
+    safe fn bare(x: Disguised);
+}
+
+#[test]
+fn neither_a_macro_nor_an_alias_gets_past_the_proof() {
+    machine().run(|_| {
+        assert_says(Tricked::prove(&for_ptx()), "`wide` takes `double *`");
+        assert_says(Tricked::prove(&for_ptx()), "`bare` takes `int *`");
+    });
+}
+
 #[cuda_api(kernels = Missing, source = "__global__ void present() {}")]
 unsafe extern "C" {
     fn absent();

@@ -1,7 +1,7 @@
 //! Finding the headers that belong to NVRTC.
 
-use std::io;
 use std::os::unix::fs::symlink;
+use std::{fs, io};
 
 use cuda_api::nvrtc::{self, Compiler};
 use cuda_api_tests::wheels::{self, SITE_PACKAGES, WITH_HEADERS};
@@ -62,6 +62,37 @@ fn toolkits_and_conda_have_theirs() {
         .run(|root| finds(root, &format!("env/{target}"), &["include", "include/cccl"]));
     spread("usr/lib/x86_64-linux-gnu", "usr/include")
         .run(|root| finds(root, "usr", &["include", "include/cccl"]));
+}
+
+#[test]
+fn a_toolkit_of_the_same_release_has_what_the_wheels_lack() {
+    let beside = || {
+        Case::new()
+            .wheels(&["nvrtc", "cudart"], "13.0")
+            .prepare(|root| {
+                wheels::spread(
+                    WITH_HEADERS,
+                    "13.0",
+                    &root.path("kit/lib64"),
+                    &root.path("kit/include"),
+                );
+            })
+            .path("CUDA_HOME", "kit")
+    };
+    beside().run(|root| {
+        let wheel = root.path(SITE_PACKAGES).join("nvidia/cu13/include");
+        let expected = [wheel, root.path("kit/include"), root.path("kit/include/cccl")];
+        assert_eq!(nvrtc::include_directories().unwrap(), expected);
+        assert_holds(for_ptx().compile(SOURCE), "add.f16");
+    });
+    let another = |root: &Root| {
+        let marker = "kit/include/cuda_runtime_api.h";
+        fs::remove_file(root.path(marker)).unwrap();
+        root.write(marker, "#define CUDART_VERSION 13010\n");
+    };
+    beside().prepare(another).run(|_| {
+        assert_says(for_ptx().compile(SOURCE), "`cuda/std/cstdint` is one of CUDA's headers");
+    });
 }
 
 #[test]

@@ -217,6 +217,7 @@ fn a_refused_launch_says_why() -> cuda_api::Result<()> {
             blocks(16).with_cluster([16, 1, 1]),
             "with 16 blocks in a cluster: without `ALLOWS_LARGE_CLUSTERS`",
         ),
+        (ONE.with_cluster([1, 0, 1]), "in clusters of [1, 0, 1], which do not divide"),
         (blocks(1 << 20).cooperative(), "cooperatively with 1048576 blocks: "),
     ] {
         let error = ops.sum_table(&stream, config).unwrap_err();
@@ -247,12 +248,8 @@ fn kernels_have_attributes_and_modules_have_variables() -> cuda_api::Result<()> 
     let (mut table, total) =
         unsafe { (ops.module().global::<i32>("table")?, ops.module().global::<i32>("total")?) };
     // SAFETY: it is refused.
-    assert!(
-        unsafe { ops.module().global::<i64>("total") }
-            .unwrap_err()
-            .to_string()
-            .contains("no whole number")
-    );
+    let too_wide = unsafe { ops.module().global::<i64>("total") };
+    assert!(too_wide.unwrap_err().to_string().contains("no whole number"));
     table.write(0, &[1, 2, 3, 4])?;
     ops.sum_table(&stream, ONE)?;
     drop((ops, table));

@@ -117,8 +117,10 @@ fn pool_memory_is_freed_in_its_streams_order() {
         assert_eq!((c::set(second, word, 1), free()), (0, before - 4));
         c::follow(first, second);
         ok!(cuMemFreeAsync(word, first));
+        assert_eq!(c::query(second), 600);
+        ok!(cuStreamSynchronize(first));
         ok!(cuMemPoolDestroy(pool));
-        assert_eq!((c::query(second), free()), (600, before));
+        assert_eq!(free(), before);
     });
 }
 

@@ -91,12 +91,18 @@ impl Module {
     ///
     /// # Safety
     /// Whatever is written there must be valid for the module's kernels, which may use it as an address.
+    /// The address that `into_raw` gives for the buffer must not be freed or adopted.
     pub unsafe fn global<T: Pod>(&self, name: &str) -> Result<DeviceBuffer<T>> {
         let explain =
             |error: Error| error.with_log(&format!("while looking for the variable `{name}`"));
         let (address, size) = self.variable(name).map_err(explain)?;
         // SAFETY: the module has so many bytes there.
         unsafe { DeviceBuffer::in_module(self, address, size) }.map_err(explain)
+    }
+
+    /// Leaves it loaded for as long as its context lasts.
+    pub(in crate::driver) fn give_up(&self) {
+        self.handle.give_up();
     }
 
     #[unsafe(call(cuModuleGetGlobal_v2(out, out, self, name)))]

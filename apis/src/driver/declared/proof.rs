@@ -11,12 +11,19 @@ use crate::shared::{__half, __nv_bfloat16};
 /// Each name has a prefix, since the source may have defined a macro of any other.
 const PRELUDE: &str = include_str!("proof.cuh");
 
+/// The other words of the proof, whose macros would change its meaning.
+const WORDS: &str = "static_assert decltype sizeof alignof template typename typedef using class struct static \
+    constexpr const volatile noexcept true false void bool char short int long signed unsigned float double \
+    __half __nv_bfloat16";
+
 /// Starts the message of each assertion, so that the log tells which failed.
 const MARK: &str = "cuda_api mismatch at";
 
 /// The text that goes after the source.
 pub(super) fn text(signatures: &[Signature]) -> String {
-    let mut text = format!("\n\n#line 1 \"declared kernels\"\n{PRELUDE}");
+    let undefined = WORDS.split(' ').map(|word| format!("#undef {word}\n"));
+    let mut text =
+        format!("\n\n#line 1 \"declared kernels\"\n{}{PRELUDE}", String::from_iter(undefined));
     for (kernel, Signature { link_name, parameters, .. }) in signatures.iter().enumerate() {
         let (alias, count) = (format!("cuda_api_kernel_{kernel}"), parameters.len());
         writeln!(text, "typedef cuda_api_signature<decltype(&{link_name})> {alias};").ok();
@@ -70,7 +77,8 @@ fn is(ty: &Type, subject: &str, is_behind_pointer: bool) -> String {
         () if among!(u8) && is_behind_pointer => format!("({} || {})", integer(1), same("bool")),
         () if among!(u8, u16, u32, u64, usize) => integer(1),
         () if among!(i8, i16, i32, i64, isize) => integer(-1),
-        () if ty.name.starts_with('*') => {
+        // Behind an alias, a pointer would pass with no length and no check of its target.
+        () if ty.name.starts_with('*') && is_behind_pointer => {
             format!("cuda_api_pointer<{subject}>::cuda_api_access != 0")
         }
         // The driver copies a value to where the kernel expects it, however it was aligned.

@@ -123,8 +123,10 @@ impl Allocation {
         if stream.is_captured()? {
             // The graph will use it at times that we do not see.
             self.0.has_escaped.store(true, Relaxed);
-            self.0.order.wait(home)
-        } else if self.0.order.is_free_for(stream) {
+            return self.0.order.wait(home);
+        }
+        stream.outrun_mark_before_capture();
+        if self.0.order.is_free_for(stream) {
             Ok(())
         } else {
             self.0.order.follow(home, stream, access)
@@ -204,7 +206,12 @@ impl Allocation {
         self.escape();
         let is_ours = !self.0.is_given_up.swap(true, Relaxed);
         match &self.0.origin {
-            Origin::Context { is_pooled: false, .. } | Origin::Module(_) => return self.0.address,
+            Origin::Context { is_pooled: false, .. } => return self.0.address,
+            Origin::Module(module) => {
+                // The address must last as long as the context.
+                module.give_up();
+                return self.0.address;
+            }
             Origin::Stream { home, size, pool } if is_ours => {
                 MemoryPool::account_of(pool.as_ref(), home.context()).credit(*size);
             }

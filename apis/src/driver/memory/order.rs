@@ -9,9 +9,9 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use crate::Result;
-use crate::driver::Stream;
 use crate::driver::ownership::{lock, thread};
 use crate::driver::work::{Lane, Point};
+use crate::driver::{Context, Stream};
 
 /// What the device does with memory.
 #[derive(Clone, Copy, PartialEq)]
@@ -177,6 +177,17 @@ fn forget_finished(marks: &mut Vec<Mark>) {
         .filter(|mark| mark.point.is_abandoned())
         .for_each(|mark| _ = mark.point.close());
     marks.retain(|mark| !mark.has_finished());
+    // One wait for a context covers all the reads there that have no event.
+    let mut contexts: Vec<Context> = Vec::new();
+    marks.retain_mut(|mark| match (&mark.point, mark.access) {
+        (Point::Somewhere(context), Access::Read) if contexts.contains(context) => false,
+        (Point::Somewhere(context), Access::Read) => {
+            contexts.push(context.clone());
+            mark.lane = Lane::NONE;
+            true
+        }
+        _ => true,
+    });
 }
 
 /// Waits for a mark that has no event, and forgets it.

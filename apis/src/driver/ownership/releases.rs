@@ -52,7 +52,7 @@ impl Kind {
         Self {
             wait: if release.waits == Waits::Never { Wait::Nothing } else { Wait::Context },
             may_be_captured: true,
-            excludes_captures: release.waits == Waits::Unknown,
+            excludes_captures: release.waits == Waits::Unknown || release.has_stream,
             disturbs_own_capture: true,
             only_on: release.thread,
         }
@@ -251,6 +251,8 @@ impl Releases {
 
 impl Drop for Releases {
     fn drop(&mut self) {
+        // A pool can go only after its blocks, which may be behind it in the queue.
+        self.catch_up(Wait::Anything);
         self.catch_up(Wait::Anything);
         if !self.heap.is_unused() {
             // SAFETY: the context is current, and no `Context` is left to reach the heap.

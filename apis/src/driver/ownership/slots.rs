@@ -105,7 +105,7 @@ impl Announcement {
         Self::fill(slot, if is_lent { Tenure::Lent } else { Tenure::Own }, keys)
     }
 
-    pub(super) fn is_repeated(&self) -> bool {
+    pub(in crate::driver) fn is_repeated(&self) -> bool {
         self.tenure == Tenure::Repeated
     }
 

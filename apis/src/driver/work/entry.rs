@@ -174,6 +174,7 @@ impl Parent for Stream {
 
     #[inline]
     fn __lineage(&self, lineage: &mut Lineage) {
+        lineage.has_stream = true;
         self.inner.handle.__lineage(lineage);
     }
 }

@@ -35,6 +35,11 @@ pub(in crate::driver) struct Marks {
     before_capture: Mutex<Option<(Turn, Arc<Event>)>>,
 }
 
+impl Lane {
+    /// One that no stream has.
+    pub(in crate::driver) const NONE: Self = Self { stream: 0, thread: 0 };
+}
+
 impl Stream {
     #[inline]
     pub(in crate::driver) fn lane(&self) -> Lane {
@@ -81,6 +86,13 @@ impl Stream {
             && let (Point::Recorded(event), Some(turn)) = (self.point(None), thread::capture())
         {
             let _older = lock(&self.inner.marks.before_capture).replace((turn, event));
+        }
+    }
+
+    /// Notes that work is about to run on it although it is claimed, as after a nested capture.
+    pub(in crate::driver) fn outrun_mark_before_capture(&self) {
+        if thread::capture().is_some() {
+            let _older = lock(&self.inner.marks.before_capture).take();
         }
     }
 

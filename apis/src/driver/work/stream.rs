@@ -124,11 +124,13 @@ impl Stream {
 
     /// Uses a stream that something else owns, such as PyTorch. It is not destroyed on drop.
     ///
-    /// Dropping the result retires its clones, whose calls then fail. It waits for those in progress,
-    /// so do not drop it in a callback, or while a clone is being captured.
+    /// Dropping the result retires its clones, whose calls then fail, and waits for those in progress.
     ///
     /// # Safety
-    /// `raw` must belong to `context`, and stay live for as long as the result.
+    /// `raw` must belong to `context`, and stay live for as long as the result, and as any derived
+    /// handle whose parent it is. The drop cannot wait in a callback, or while a clone is being
+    /// captured. `raw` must then also outlast other threads' calls on its clones, and on buffers that
+    /// were used on it.
     pub unsafe fn borrow_raw(context: &Context, raw: CUstream) -> Self {
         // SAFETY: the caller vouches for it, and the drop keeps clones from using it any longer.
         let handle = unsafe { StreamHandle::borrow_raw(context, raw) };
@@ -165,10 +167,14 @@ impl Stream {
     /// This retires the stream's clones, whose calls then fail. It waits for those in progress.
     ///
     /// # Panics
-    /// If it was retired already, or if a clone may still be using it: one is being captured, or this
-    /// is a host function, which cannot wait.
+    /// If it was retired already, is the parent of a derived handle, or may still be in use by a
+    /// clone: one is being captured, or this is a callback, which cannot wait.
     #[track_caller]
     pub fn into_raw(self) -> CUstream {
+        assert!(
+            self.inner.handle.handle.is_last(),
+            "a handle that lives on the stream still needs it"
+        );
         assert!(self.retire(), "the stream is retired, or a clone may still be using it");
         self.inner.handle.handle.give_up()
     }
@@ -188,7 +194,8 @@ impl Stream {
     /// A claim is what waits for the calls that have passed the guard.
     fn wait_for_calls(&self) -> bool {
         let key = self.key();
-        let Ok(_capture) = Capture::begin() else { return false };
+        let is_inside_a_call = guard::try_enter(key).is_some_and(|it| it.is_repeated());
+        let (Ok(_capture), false) = (Capture::begin(), is_inside_a_call) else { return false };
         while guard::captures_of(key).is_empty() {
             if Capture::claim(&[key]).is_ok() {
                 return true;

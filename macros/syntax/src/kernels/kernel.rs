@@ -92,8 +92,11 @@ impl Kernel {
         }
         let names = parameter::names(&sig);
         let mut shapes = Shapes::default();
-        for attr in attrs.extract_if(.., |attr| attr.path().is_ident("launch")) {
-            mistakes.note(shapes.read(&attr, &names));
+        for (index, attr) in attrs.extract_if(.., |attr| attr.path().is_ident("launch")).enumerate()
+        {
+            let twice =
+                || Err(Error::new(attr.path().span(), "state all shapes in one `#[launch(...)]`"));
+            mistakes.note(if index == 0 { shapes.read(&attr, &names) } else { twice() });
         }
         let parameters = parameter::read_all(sig, &names, promise.is_some(), mistakes);
         Self { attrs, vis, ident, link_name, promise, shapes, parameters }

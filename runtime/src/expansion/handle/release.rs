@@ -31,6 +31,8 @@ pub trait Queue: Send + Sync {
 pub struct Lineage {
     /// That of the nearest context.
     pub queue: Option<Arc<dyn Queue>>,
+    /// Whether one of them is a stream.
+    pub has_stream: bool,
     pub(super) ancestors: Vec<Keeper>,
     /// Whether there is an ancestor that has no [`Keeper`], and that only a clone keeps alive.
     pub(super) has_hand_written: bool,
@@ -40,6 +42,8 @@ pub struct Lineage {
 pub struct Release {
     /// What its declaration promises.
     pub waits: Waits,
+    /// Whether it may use a stream, which any capture could then include.
+    pub has_stream: bool,
     /// The only thread that may run it, for a handle that is not `Send`.
     pub thread: Option<ThreadId>,
     destroy: Box<dyn FnMut() -> Result<()>>,
@@ -94,14 +98,15 @@ impl RefUnwindSafe for Keeper {}
 
 impl Keeper {
     pub(super) fn new(
-        Lineage { queue, ancestors, .. }: Lineage,
+        Lineage { queue, has_stream, ancestors, .. }: Lineage,
         parents: Option<Box<dyn Any>>,
         waits: Waits,
         is_send: bool,
         destroy: Box<dyn FnMut() -> Result<()>>,
     ) -> Self {
         let thread = (!is_send).then(|| thread::current().id());
-        let release = Some(Release { waits, thread, destroy, _ancestors: ancestors, parents });
+        let release =
+            Some(Release { waits, has_stream, thread, destroy, _ancestors: ancestors, parents });
         Self(Arc::new(Kept { release, queue, is_given_up: AtomicBool::new(false) }))
     }
 

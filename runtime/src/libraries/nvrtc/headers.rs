@@ -1,5 +1,6 @@
 //! The headers that belong to the NVRTC in use.
 
+use std::env;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
@@ -9,6 +10,7 @@ use super::{Installation, layout};
 use crate::base::Version;
 use crate::call::Result;
 use crate::libraries::NVRTC;
+use crate::platform::loader;
 
 /// The CUDA headers that were installed with NVRTC.
 #[derive(Default)]
@@ -40,8 +42,29 @@ impl Headers {
             // The file may be a link into an installation, or be part of one that is made of links.
             Self::around(nvrtc.file, nvrtc.release)
                 .or_else(|| Self::around(&fs::canonicalize(nvrtc.file).ok()?, nvrtc.release))
+                .unwrap_or_default()
+                .completed(nvrtc.release)
         };
-        Installation::loaded().and_then(find).unwrap_or_default()
+        Installation::loaded().map(find).unwrap_or_default()
+    }
+
+    /// PyTorch installs NVRTC with only some of the headers. A toolkit of the very same release has the rest.
+    #[inline]
+    fn completed(mut self, release: Version) -> Self {
+        let has = |package: &Package| self.directories.iter().any(|it| package.is_in(it));
+        if PACKAGES.iter().all(has) || loader::is_privileged() {
+            return self;
+        }
+        let roots =
+            ["CUDA_HOME", "CUDA_PATH"].into_iter().filter_map(env::var_os).map(PathBuf::from);
+        let mut toolkits = roots
+            .filter(|root| root.is_absolute())
+            .filter_map(|root| Self::around(&root.join("lib/nvrtc"), release));
+        if let Some(mut toolkit) = toolkits.find(|toolkit| toolkit.release() == Some(release)) {
+            toolkit.directories.retain(|directory| !self.directories.contains(directory));
+            self.directories.extend(toolkit.directories);
+        }
+        self
     }
 
     #[inline]

@@ -30,12 +30,17 @@ extern "C" fn cuMemPoolCreate(pool: Out<Handle>, properties: &PoolProperties) ->
     })
 }
 
-/// Its blocks stay until they are freed.
 #[unsafe(no_mangle)]
 extern "C" fn cuMemPoolDestroy(pool: Handle) -> Status {
     enter("cuMemPoolDestroy", |call| {
         let pool = call.destroy(Kind::Pool, pool)?;
-        call.memory.pools.remove(&pool);
+        let Pool { used, frees, .. } = call.memory.pools.remove(&pool).unwrap();
+        if used > 0 || !call.device.seen.covers(&frees) {
+            punish!(
+                call.name,
+                "freed in flight: the pool has blocks, or frees that no wait has covered"
+            );
+        }
         Ok(())
     })
 }
@@ -67,8 +72,11 @@ extern "C" fn cuMemPoolGetAttribute(handle: Handle, key: c_uint, value: Out<usiz
 #[unsafe(no_mangle)]
 extern "C" fn cuMemPoolTrimTo(handle: Handle, keep: usize) -> Status {
     enter("cuMemPoolTrimTo", |call| {
+        let seen = call.device.seen.clone();
         let pool = pool(call, handle);
-        pool.reserved = pool.reserved.min(keep).max(pool.used);
+        if seen.covers(&pool.frees) {
+            pool.reserved = pool.reserved.min(keep).max(pool.used);
+        }
         Ok(())
     })
 }

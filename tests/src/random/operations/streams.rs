@@ -1,13 +1,13 @@
 //! Streams.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use cuda_api::driver::{Context, Stream};
 
 use super::{Operation, operation, unique};
 use crate::random::is_sanitized;
-use crate::random::turn::{Expectation, Outcome, Stop, Turn};
-use crate::random::world::Object;
+use crate::random::turn::{Actor, Expectation, Outcome, Stop, Turn};
+use crate::random::world::{Object, World};
 use crate::simulator::Resource;
 
 pub(super) const OPERATIONS: &[Operation] = &[
@@ -24,7 +24,18 @@ pub(in crate::random) struct Lane {
     pub(in crate::random) stream: Stream,
     pub(in crate::random) identity: Identity,
     /// The stream that this one borrows. It is dropped second.
-    owner: Option<Arc<Lane>>,
+    owner: Option<Lender>,
+}
+
+/// In a callback an alias cannot wait for other threads' calls, so its owner must stay for longer.
+struct Lender(Arc<Lane>, Weak<World>);
+
+impl Drop for Lender {
+    fn drop(&mut self) {
+        if let Some(world) = self.1.upgrade().filter(|_| Actor::is_in_a_callback()) {
+            world.keep_lender(self.0.clone());
+        }
+    }
 }
 
 /// The same for a stream and its aliases.
@@ -121,7 +132,8 @@ fn borrow_stream(turn: &mut Turn) -> Outcome {
     let context = if other == *owner.stream.context() { &other } else { owner.stream.context() };
     // SAFETY: the alias holds its owner.
     let stream = unsafe { Stream::borrow_raw(context, owner.stream.as_raw()) };
-    turn.put(Lane { stream, identity: owner.identity, owner: Some(owner) })
+    let (identity, world) = (owner.identity, Arc::downgrade(&turn.actor.world));
+    turn.put(Lane { stream, identity, owner: Some(Lender(owner, world)) })
 }
 
 fn outlive_a_borrowed_stream(turn: &mut Turn) -> Outcome {

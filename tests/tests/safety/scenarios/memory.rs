@@ -1,6 +1,8 @@
 //! Buffers from streams: their order, their pools and their addresses.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use cuda_api::ErrorKind;
@@ -18,6 +20,7 @@ scenarios!(
     a_buffer_can_be_read_while_its_stream_is_captured,
     a_stream_with_listed_blocks_is_dropped_in_a_capture_that_it_joined,
     work_after_a_nested_capture_keeps_its_order,
+    pools_come_and_go_beside_waiting_threads,
     a_pool_counts_limits_and_trims,
     what_is_cached_is_given_back_when_memory_runs_out,
     retired_streams_fail_and_their_buffers_live_on,
@@ -129,14 +132,39 @@ fn a_stream_with_listed_blocks_is_dropped_in_a_capture_that_it_joined(context: &
 
 fn work_after_a_nested_capture_keeps_its_order(context: &Context) {
     let (_kernels, slow, home) = out_of_step(context);
-    let mut values = home.alloc_zeroed::<u32>(LEN).unwrap();
+    let (mut away, mut at_home) =
+        (home.alloc_zeroed::<u32>(LEN).unwrap(), slow.alloc_zeroed(LEN).unwrap());
+    let mut copy = home.alloc::<u32>(LEN).unwrap();
     Graph::capture(&context.stream().unwrap(), |_| {
         Graph::capture(&slow, |_| Err(cuda_api::Error::invalid_argument("it gives up")))
             .unwrap_err();
-        slow.fill(&mut values, 1)
+        slow.fill(&mut away, 1)
+            .and(slow.fill(&mut at_home, 2))
+            .and(home.copy_into(&at_home, &mut copy))
     })
     .unwrap();
-    assert_eq!(values.to_vec().unwrap(), [1; LEN]);
+    assert_eq!([away.to_vec().unwrap(), copy.to_vec().unwrap()], [[1; LEN], [2; LEN]]);
+}
+
+/// The driver crashes if a pool is destroyed with work outstanding while other threads wait.
+fn pools_come_and_go_beside_waiting_threads(context: &Context) {
+    let (is_over, before) = (AtomicBool::new(false), context.free_memory().unwrap());
+    std::thread::scope(|scope| {
+        for _ in 0..3 {
+            scope.spawn(|| {
+                let stream = context.stream().unwrap();
+                while !is_over.load(Relaxed) {
+                    assert_eq!(stream.alloc_zeroed::<u8>(1).unwrap().to_vec().unwrap(), [0]);
+                }
+            });
+        }
+        let stream = context.stream().unwrap();
+        for _ in 0..if crate::ON_GPU { 3000 } else { 20 } {
+            drop(MemoryPool::new(context).unwrap().alloc_zeroed::<u8>(&stream, 600).unwrap());
+        }
+        is_over.store(true, Relaxed);
+    });
+    assert!(context.free_memory().unwrap() + LARGE > before, "the pools were not destroyed");
 }
 
 fn a_pool_counts_limits_and_trims(context: &Context) {

@@ -4,8 +4,8 @@ use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::{AcqRel, Acquire};
 use std::sync::{Arc, Mutex, Weak};
 
-use super::MemoryPool;
 use super::account::Account;
+use super::{MemoryPool, destruction};
 use crate::Result;
 use crate::driver::generated::*;
 use crate::driver::memory::pinned::Spares;
@@ -114,11 +114,11 @@ impl Heap {
     /// Its context must be current, and it must not be used again.
     pub(in crate::driver) unsafe fn destroy(&self) -> Result<()> {
         let freeing = self.freeing.load(Acquire);
-        // SAFETY: the handles are ours, and the driver finishes the frees that are queued.
+        // SAFETY: the handles are ours. A pool that still has a block of `into_raw`'s is left.
         unsafe {
             self.pinned.destroy();
             let freeing = if freeing.is_null() { Ok(()) } else { cuStreamDestroy_v2(freeing) };
-            self.pools().map(|pool| cuMemPoolDestroy(pool)).fold(freeing, Result::and)
+            self.pools().map(|pool| destruction::destroy(pool)).fold(freeing, Result::and)
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod account;
 mod alloc;
+mod destruction;
 mod disposal;
 mod heap;
 mod lists;
@@ -26,13 +27,14 @@ use crate::{Attribute, Error, Result, cuda_api};
 ///
 /// Each context has [one of its own](Context::memory_pool), which [`Stream::alloc`] uses. Make
 /// another to count or limit a part of your memory apart from the rest. A pool keeps what is freed
-/// until it is [trimmed](Self::trim), or the device runs out.
+/// until it is [trimmed](Self::trim), or the device runs out. Dropping the last of it and its buffers
+/// waits for the device.
 #[cuda_api(
     handle = CUmemoryPool,
     parent = Context,
     shared,
     without(into_raw),
-    unsafe(destroy = cuMemPoolDestroy, never_synchronizes, Send, Sync)
+    unsafe(destroy = destruction::destroy, never_synchronizes, Send, Sync)
 )]
 pub struct MemoryPool {
     #[default]

@@ -17,25 +17,23 @@ use crate::stack::is_doubled;
 
 const BLOCK: usize = 2 << 20;
 
-/// Below this, starting the threads takes longer than they save.
-const SMALLEST: usize = 16 << 20;
-
-fn threads_for(size: usize, fewest: usize) -> Option<usize> {
+/// Below `smallest` bytes, starting the threads takes longer than they save.
+fn threads_for(size: usize, smallest: usize, fewest: usize) -> Option<usize> {
     static CORES: LazyLock<usize> =
         LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get));
     // Doubles cannot leave their thread.
-    (size >= SMALLEST && *CORES >= fewest && !is_doubled(&DRIVER))
-        .then(|| (size / (2 * BLOCK)).min(*CORES).min(8))
+    (size >= smallest && *CORES >= fewest && !is_doubled(&DRIVER))
+        .then(|| (size / (2 * BLOCK)).min(*CORES).min(12))
 }
 
 /// How many threads should upload `size` bytes, if that beats the driver.
 pub(super) fn threads_for_upload(size: usize) -> Option<usize> {
-    threads_for(size, 2)
+    threads_for(size, 16 << 20, 2)
 }
 
 /// The driver is quicker in this direction, so it takes more threads to beat it.
 pub(super) fn threads_for_download(size: usize) -> Option<usize> {
-    threads_for(size, 4)
+    threads_for(size, 32 << 20, 4)
 }
 
 /// One thread's stream, and its blocks, each with the end of the last copy that used it.

@@ -78,7 +78,8 @@ impl LaunchConfig {
     }
 
     /// Lets the kernel start before the previous one on its stream has ended. It must then call
-    /// `cudaGridDependencySynchronize` before it uses that one's results. It needs compute capability 9.0.
+    /// `cudaGridDependencySynchronize` before it reads that one's results or writes any buffer, whose
+    /// memory may be that of one which the other still reads. It needs compute capability 9.0.
     #[must_use]
     #[inline]
     pub const fn programmatic(self) -> Self {

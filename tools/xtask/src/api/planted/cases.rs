@@ -40,7 +40,7 @@ pub(super) const BREAKS: &[(&str, &str, &str)] = &[
     ("pub fn launch", "#[cfg(feature = \"blas\")] pub fn launch", "no `launch` in the root"),
     ("feature = \"blas\"", "feature = \"solver\"", "planted with {\"blas\"}"),
     ("pub fn multiply", "#[cfg(feature = \"spare\")] pub fn multiply", "no `multiply` in `blas`"),
-    ("impl Argument for u8", "#[cfg(feature = \"blas\")] impl Argument for u8", "u8: Argument"),
+    ("impl Argument for u8", "#[cfg(feature = \"blas\")] impl Argument for u8", "Argument` is not implemented for `u8`"),
     // Declarations
     ("\"12.2\"", "\"12.10\"", "start min_version was 12.2, and is 12.10"),
     ("\"13\"", "\"13.9\"", "start max_version was 13.x, and is 13.9"),
