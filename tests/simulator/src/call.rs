@@ -68,6 +68,17 @@ impl Call {
         self.thread().is_blocked = false;
     }
 
+    /// Succeeds if `work` is done, which the program then knows.
+    pub(crate) fn query(&mut self, work: &Clock) -> Result {
+        self.device.health()?;
+        Status::NOT_READY.unless(self.device.finished.covers(work))?;
+        self.device.seen.join(work);
+        if !self.name.starts_with("cuMemFree") {
+            self.device.synchronized.join(work);
+        }
+        Ok(())
+    }
+
     /// Waits until `work` is done.
     pub(crate) fn wait(&mut self, work: &Clock) -> Result {
         while let Err(Status::NOT_READY) = self.query(work) {

@@ -13,9 +13,11 @@ use crate::work::Work;
 #[derive(Default)]
 pub(crate) struct Device {
     /// The work that is done.
-    finished: Clock,
+    pub(crate) finished: Clock,
     /// The work that the program has seen to be done, on any of its threads.
     pub(crate) seen: Clock,
+    /// The part of that which pools know of. The wait inside a free does not tell them.
+    pub(crate) synchronized: Clock,
     /// The chance, in 256, that one more task runs when a call begins.
     eagerness: u8,
     /// Whether a task runs only once a call waits for it.
@@ -38,14 +40,6 @@ impl Device {
 }
 
 impl State {
-    /// Succeeds if `work` is done, which the program then knows.
-    pub(crate) fn query(&mut self, work: &Clock) -> Result {
-        self.device.health()?;
-        Status::NOT_READY.unless(self.device.finished.covers(work))?;
-        self.device.seen.join(work);
-        Ok(())
-    }
-
     pub(crate) fn run_a_little(&mut self) {
         self.device.calls += 1;
         while self.has_tasks() && self.seeded.0.u8(..) < self.device.eagerness && self.step(None) {}

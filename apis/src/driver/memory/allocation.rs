@@ -175,18 +175,26 @@ impl Allocation {
         });
     }
 
-    /// The stream on which the host reads and writes it. With `None` that is the default stream, and
-    /// the work that it would not wait for has ended.
+    /// Runs `access` with the stream on which the host reads and writes it. With `None` that is the
+    /// default stream, and the work that it would not wait for has ended.
     #[inline]
-    pub(in crate::driver) fn stream_for_host(&self) -> Result<Option<&Stream>> {
-        let Some(home) = self.home() else { return Ok(None) };
-        if !home.is_retired() {
-            if !self.0.has_escaped.load(Relaxed) {
-                return Ok(Some(home));
+    pub(in crate::driver) fn for_host<T>(
+        &self,
+        mut access: impl FnMut(Option<&Stream>) -> Result<T>,
+    ) -> Result<T> {
+        if let Some(home) = self.home() {
+            let outcome = match self.0.has_escaped.load(Relaxed) {
+                false => access(Some(home)).map(Some),
+                true => home.synchronize().map(|()| None),
+            };
+            match outcome {
+                Ok(Some(value)) => return Ok(value),
+                // Another thread can retire the stream at any time.
+                Err(error) if !home.is_retired() => return Err(error),
+                _ => thread::may_call().and_then(|()| self.0.order.wait(home))?,
             }
-            home.synchronize()?;
         }
-        thread::may_call().and_then(|()| self.0.order.wait(home)).map(|()| None)
+        access(None)
     }
 
     /// Prepares it for uses that we will not see.

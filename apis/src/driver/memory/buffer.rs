@@ -144,7 +144,7 @@ impl<T: Pod> DeviceBuffer<T> {
     /// A copy on the device, which is allocated and made on the buffer's own stream, or else on the
     /// default stream.
     pub fn try_clone(&self) -> Result<Self> {
-        match self.allocation.stream_for_host()? {
+        self.allocation.for_host(|stream| match stream {
             Some(stream) => stream.alloc_from(self),
             None => {
                 let (mut copy, stream) =
@@ -152,7 +152,7 @@ impl<T: Pod> DeviceBuffer<T> {
                 stream.copy_into(self, &mut copy)?;
                 stream.synchronize().map(|()| copy)
             }
-        }
+        })
     }
 
     /// Copies `values` over the elements from `offset` on.

@@ -103,6 +103,8 @@ extern "C" fn cuCtxSynchronize() -> Status {
     enter("cuCtxSynchronize", |call| {
         let context = call.current_context()?;
         call.obey_capture_modes().and(call.forbid_capture_in(context))?;
-        call.wait_for_context(context)
+        call.wait_for_context(context)?;
+        call.device.synchronized = call.device.seen.clone();
+        Ok(())
     })
 }

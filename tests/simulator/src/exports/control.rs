@@ -35,6 +35,7 @@ extern "C" fn simulator_drain() {
     }
     call.device.is_held = was_held;
     let everything = Clock::from_iter(call.streams.values().map(|stream| &stream.queued));
+    call.device.synchronized = everything.clone();
     call.device.seen = everything;
 }
 

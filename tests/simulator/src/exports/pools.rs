@@ -35,7 +35,7 @@ extern "C" fn cuMemPoolDestroy(pool: Handle) -> Status {
     enter("cuMemPoolDestroy", |call| {
         let pool = call.destroy(Kind::Pool, pool)?;
         let Pool { used, frees, .. } = call.memory.pools.remove(&pool).unwrap();
-        if used > 0 || !call.device.seen.covers(&frees) {
+        if used > 0 || !call.device.synchronized.covers(&frees) {
             punish!(
                 call.name,
                 "freed in flight: the pool has blocks, or frees that no wait has covered"
@@ -72,7 +72,7 @@ extern "C" fn cuMemPoolGetAttribute(handle: Handle, key: c_uint, value: Out<usiz
 #[unsafe(no_mangle)]
 extern "C" fn cuMemPoolTrimTo(handle: Handle, keep: usize) -> Status {
     enter("cuMemPoolTrimTo", |call| {
-        let seen = call.device.seen.clone();
+        let seen = call.device.synchronized.clone();
         let pool = pool(call, handle);
         if seen.covers(&pool.frees) {
             pool.reserved = pool.reserved.min(keep).max(pool.used);

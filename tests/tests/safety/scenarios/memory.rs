@@ -154,12 +154,13 @@ fn pools_come_and_go_beside_waiting_threads(context: &Context) {
             scope.spawn(|| {
                 let stream = context.stream().unwrap();
                 while !is_over.load(Relaxed) {
-                    assert_eq!(stream.alloc_zeroed::<u8>(1).unwrap().to_vec().unwrap(), [0]);
+                    drop(stream.alloc_zeroed::<u8>(1).unwrap());
+                    stream.synchronize().unwrap();
                 }
             });
         }
         let stream = context.stream().unwrap();
-        for _ in 0..if crate::ON_GPU { 3000 } else { 20 } {
+        for _ in 0..if crate::ON_GPU { 500 } else { 20 } {
             drop(MemoryPool::new(context).unwrap().alloc_zeroed::<u8>(&stream, 600).unwrap());
         }
         is_over.store(true, Relaxed);

@@ -7,7 +7,7 @@ use std::ptr;
 
 use crate::Result;
 use crate::driver::generated::*;
-use crate::driver::ownership::{again, not_here, wait_for_current_device};
+use crate::driver::ownership::{again, not_here};
 
 /// Destroys `pool` if it can be emptied, and otherwise asks to be called again later.
 ///
@@ -21,19 +21,11 @@ pub(super) unsafe fn destroy(pool: CUmemoryPool) -> Result<()> {
         unsafe { cuMemPoolGetAttribute(pool, key, ptr::from_mut(&mut bytes).cast()) }?;
         if bytes == 0 { Ok(()) } else { Err(not_here()) }
     };
-    // SAFETY: as above.
-    let empty = || unsafe {
-        // If it has to stay, each wait at least gives its free memory back.
-        let mut nothing = 0_u64;
-        let _ = cuMemPoolSetAttribute(
-            pool,
-            Key::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD,
-            ptr::from_mut(&mut nothing).cast(),
-        );
+    let empty = || {
         ensure_zero(Key::CU_MEMPOOL_ATTR_USED_MEM_CURRENT)?;
         if ensure_zero(Key::CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT).is_err() {
-            wait_for_current_device()?;
-            cuMemPoolTrimTo(pool, 0)?;
+            // SAFETY: the pool is live. The wait inside `cuMemFree` would not count as covering.
+            unsafe { cuCtxSynchronize().and_then(|()| cuMemPoolTrimTo(pool, 0)) }?;
         }
         ensure_zero(Key::CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT)
     };

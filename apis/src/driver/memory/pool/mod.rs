@@ -34,7 +34,7 @@ use crate::{Attribute, Error, Result, cuda_api};
     parent = Context,
     shared,
     without(into_raw),
-    unsafe(destroy = destruction::destroy, never_synchronizes, Send, Sync)
+    unsafe(destroy = destruction::destroy, Send, Sync)
 )]
 pub struct MemoryPool {
     #[default]

@@ -9,28 +9,28 @@ impl Region<'_> {
     /// `bytes` must be as many as the region's.
     #[inline]
     pub(in crate::driver) fn read(self, bytes: &mut [u8]) -> Result<()> {
-        if let Some(stream) = self.allocation.stream_for_host()? {
-            return stream.copy_to_host(self, bytes);
-        }
-        // SAFETY: both have that size, and the copy has finished when it returns.
-        self.allocation.context().run_on_default_stream(|| unsafe {
-            cuMemcpyDtoH_v2(bytes.as_mut_ptr().cast(), self.address, bytes.len())
+        self.allocation.for_host(|stream| match stream {
+            Some(stream) => stream.copy_to_host(self, bytes),
+            // SAFETY: both have that size, and the copy has finished when it returns.
+            None => self.allocation.context().run_on_default_stream(|| unsafe {
+                cuMemcpyDtoH_v2(bytes.as_mut_ptr().cast(), self.address, bytes.len())
+            }),
         })
     }
 
     /// `bytes` must be as many as the region's.
     #[inline]
     pub(in crate::driver) fn write(self, bytes: &[u8]) -> Result<()> {
-        if let Some(stream) = self.allocation.stream_for_host()? {
-            let _announced = stream.enter()?;
-            return stream
-                .copy_from_host(bytes, self)
-                .and_then(|()| stream.synchronize_unguarded());
-        }
-        self.allocation.context().run_on_default_stream(|| {
-            // SAFETY: both have that size, and the driver is done with `bytes` when it returns.
-            unsafe { cuMemcpyHtoD_v2(self.address, bytes.as_ptr().cast(), bytes.len()) }?;
-            doubles::unseen(finish_default_stream)
+        self.allocation.for_host(|stream| match stream {
+            Some(stream) => {
+                let _announced = stream.enter()?;
+                stream.copy_from_host(bytes, self).and_then(|()| stream.synchronize_unguarded())
+            }
+            None => self.allocation.context().run_on_default_stream(|| {
+                // SAFETY: both have that size, and the driver is done with `bytes` when it returns.
+                unsafe { cuMemcpyHtoD_v2(self.address, bytes.as_ptr().cast(), bytes.len()) }?;
+                doubles::unseen(finish_default_stream)
+            }),
         })
     }
 }
