@@ -201,6 +201,29 @@ fn copies_cross_between_gpus_in_order() {
 }
 
 #[test]
+fn a_contexts_last_drop_keeps_clear_of_its_successors_captures() {
+    Case::new().simulated().run(|_| {
+        simulator::reset(0);
+        let once = |index: u32| {
+            let stream = context(0).stream().unwrap();
+            if index == 0 {
+                return drop(stream.alloc_zeroed::<u8>(1).unwrap());
+            }
+            let dawdle = |_: &Stream| {
+                std::thread::sleep(std::time::Duration::from_micros(50));
+                Ok(())
+            };
+            Graph::capture(&stream, dawdle).unwrap();
+        };
+        std::thread::scope(|scope| {
+            for index in 0..2 {
+                scope.spawn(move || (0..2000).for_each(|_| once(index)));
+            }
+        });
+    });
+}
+
+#[test]
 fn only_a_primary_context_stays_current_for_good() {
     held(|first, _| {
         let current = || {

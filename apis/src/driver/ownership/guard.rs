@@ -140,6 +140,11 @@ pub(in crate::driver) fn try_enter(key: Key) -> Option<Announcement> {
     captures_of(key).is_empty().then_some(announcement)
 }
 
+/// Whether this thread is inside a call on `key`, and so cannot wait for such calls to end.
+pub(in crate::driver) fn is_inside(key: Key) -> bool {
+    super::slots::is_touched_here(key.address)
+}
+
 #[cold]
 fn wait_for_captures(announcement: &Announcement, keys: [Key; 2]) -> Result<()> {
     // A capture that claims these is waiting for the outer call, which must not wait for it in turn.

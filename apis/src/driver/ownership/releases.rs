@@ -47,6 +47,10 @@ impl Kind {
     pub(in crate::driver) const WAITING: Self =
         Self { wait: Wait::Context, may_be_captured: true, ..Self::ORDERED };
 
+    /// Memory that streams of other contexts have used, whose host functions it may wait for.
+    pub(in crate::driver) const WAITING_ABROAD: Self =
+        Self { wait: Wait::Anything, ..Self::WAITING };
+
     /// That of a derived handle.
     pub(in crate::driver) fn of(release: &__private::Release) -> Self {
         Self {
@@ -63,6 +67,8 @@ impl Kind {
 /// of them goes.
 pub(in crate::driver) struct Releases {
     context: RawContext,
+    /// Whether doubles made the context, whose address is then not unique.
+    is_doubled: bool,
     pub(in crate::driver) id: u64,
     pub(super) queue: Queue,
     pub(in crate::driver) heap: Heap,
@@ -98,6 +104,7 @@ impl Releases {
         same.and_then(|(.., releases)| releases.upgrade()).unwrap_or_else(|| {
             let releases = Arc::new(Self {
                 context,
+                is_doubled: owner.is_some(),
                 id: super::unique_number(),
                 queue: Queue::new(),
                 heap: Heap::default(),
@@ -111,15 +118,18 @@ impl Releases {
         })
     }
 
-    /// What stands for the whole context in the guard.
+    /// What stands for the whole context in the guard. It outlasts `self`, whose last releases can
+    /// meet the captures of a successor.
     #[inline]
     pub(in crate::driver) fn context_key(&self) -> Key {
-        Key { address: ptr::from_ref(self).addr(), subject: Subject::Context }
+        let address =
+            if self.is_doubled { ptr::from_ref(self).addr() } else { self.context.0.addr() };
+        Key { address, subject: Subject::Context }
     }
 
     #[inline]
     pub(in crate::driver) fn default_stream_key(&self) -> Key {
-        Key { address: ptr::from_ref(self).addr() + 1, subject: Subject::DefaultStream }
+        Key { address: self.context_key().address + 1, subject: Subject::DefaultStream }
     }
 
     /// A host function counts as outstanding until this is dropped.
@@ -255,8 +265,10 @@ impl Drop for Releases {
         self.catch_up(Wait::Anything);
         self.catch_up(Wait::Anything);
         if !self.heap.is_unused() {
+            // Another thread may have opened the context again, and be capturing.
+            let alone = guard::enter(self.context_key(), self.context_key());
             // SAFETY: the context is current, and no `Context` is left to reach the heap.
-            self.run(|| unsafe { self.heap.destroy() }).ok();
+            self.run(|| unsafe { self.heap.destroy(alone.is_ok()) }).ok();
         }
     }
 }

@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::sync::{Mutex, MutexGuard};
 
-use super::thread::Turn;
+use super::thread::{self, Turn};
 
 #[derive(Default)]
 #[repr(align(128))]
@@ -17,6 +17,15 @@ struct Slot {
     keys: [AtomicUsize; 2],
     /// The turn at which the call is waiting, or zero if it is not. The guard's lock protects it.
     turn: AtomicU64,
+    /// The number of the thread that has it.
+    thread: AtomicU64,
+}
+
+impl Slot {
+    fn touches(&self, key: usize) -> bool {
+        let first = self.keys[0].load(SeqCst);
+        first != 0 && [first, self.keys[1].load(Acquire)].contains(&key)
+    }
 }
 
 struct Pool {
@@ -99,13 +108,14 @@ impl Announcement {
             pool.all.push(slot);
             slot
         });
+        slot.thread.store(thread::number(), Relaxed);
         if !is_lent {
             OWN.set(Some(slot));
         }
         Self::fill(slot, if is_lent { Tenure::Lent } else { Tenure::Own }, keys)
     }
 
-    pub(in crate::driver) fn is_repeated(&self) -> bool {
+    pub(super) fn is_repeated(&self) -> bool {
         self.tenure == Tenure::Repeated
     }
 
@@ -128,8 +138,10 @@ impl Drop for Announcement {
 
 /// Whether a call that touches `key` is in progress, or has been waiting since before `turn`.
 pub(super) fn is_touched(key: usize, turn: Turn) -> bool {
-    pool().all.iter().any(|Slot { keys: [first, second], turn: waiting }| {
-        let first = first.load(SeqCst);
-        first != 0 && [first, second.load(Acquire)].contains(&key) && waiting.load(Relaxed) < turn
-    })
+    pool().all.iter().any(|slot| slot.touches(key) && slot.turn.load(Relaxed) < turn)
+}
+
+/// Whether this thread is inside a call that touches `key`.
+pub(super) fn is_touched_here(key: usize) -> bool {
+    pool().all.iter().any(|slot| slot.thread.load(Relaxed) == thread::number() && slot.touches(key))
 }

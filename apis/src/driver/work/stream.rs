@@ -168,7 +168,7 @@ impl Stream {
     ///
     /// # Panics
     /// If it was retired already, is the parent of a derived handle, or may still be in use by a
-    /// clone: one is being captured, or this is a callback, which cannot wait.
+    /// clone: one is being captured, or this is a callback or a call on it, which cannot wait.
     #[track_caller]
     pub fn into_raw(self) -> CUstream {
         assert!(
@@ -194,8 +194,7 @@ impl Stream {
     /// A claim is what waits for the calls that have passed the guard.
     fn wait_for_calls(&self) -> bool {
         let key = self.key();
-        let is_inside_a_call = guard::try_enter(key).is_some_and(|it| it.is_repeated());
-        let (Ok(_capture), false) = (Capture::begin(), is_inside_a_call) else { return false };
+        let (Ok(_capture), false) = (Capture::begin(), guard::is_inside(key)) else { return false };
         while guard::captures_of(key).is_empty() {
             if Capture::claim(&[key]).is_ok() {
                 return true;

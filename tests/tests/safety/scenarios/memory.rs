@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use cuda_api::ErrorKind;
 use cuda_api::driver::*;
+use cuda_api::handle::Parent;
 use cuda_api_tests::{Kernels, Passing};
 
 use super::LARGE;
@@ -21,6 +22,8 @@ scenarios!(
     a_stream_with_listed_blocks_is_dropped_in_a_capture_that_it_joined,
     work_after_a_nested_capture_keeps_its_order,
     pools_come_and_go_beside_waiting_threads,
+    an_escaped_buffer_is_read_after_another_streams_write,
+    a_stream_cannot_be_given_up_inside_a_call_on_it,
     a_pool_counts_limits_and_trims,
     what_is_cached_is_given_back_when_memory_runs_out,
     retired_streams_fail_and_their_buffers_live_on,
@@ -166,6 +169,20 @@ fn pools_come_and_go_beside_waiting_threads(context: &Context) {
         is_over.store(true, Relaxed);
     });
     assert!(context.free_memory().unwrap() + LARGE > before, "the pools were not destroyed");
+}
+
+fn an_escaped_buffer_is_read_after_another_streams_write(context: &Context) {
+    let (_kernels, slow, quick) = out_of_step(context);
+    let mut buffer = quick.alloc_zeroed::<u8>(2).unwrap();
+    assert_ne!(buffer.as_raw(), 0);
+    slow.fill(&mut buffer, 1).unwrap();
+    assert_eq!(buffer.to_vec().unwrap(), [1, 1]);
+}
+
+fn a_stream_cannot_be_given_up_inside_a_call_on_it(context: &Context) {
+    let (outer, inner) = (context.stream().unwrap(), context.stream().unwrap());
+    let give_up = || Ok(catch_unwind(AssertUnwindSafe(|| inner.clone().into_raw())).is_err());
+    assert!(Parent::enter(&outer, || Parent::enter(&inner, give_up)).unwrap());
 }
 
 fn a_pool_counts_limits_and_trims(context: &Context) {

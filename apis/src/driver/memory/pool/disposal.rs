@@ -30,14 +30,15 @@ impl Disposal {
         let context = home.context();
         // In a callback, a release that held the stream would keep the context alive from its own queue.
         if has_escaped || thread::may_call().is_err() {
-            return context.release(Kind::WAITING, self.into_waiting(context));
+            return context.release(self.kind_in(context), self.into_waiting(context));
         }
         let (mut this, home) = (Some(self), home.clone());
         context.release(Kind::ORDERED, move || {
             if let Some(mut this) = this.take()
                 && !this.free_in_order(&home).unwrap_or(false)
             {
-                home.context().releases().push(Kind::WAITING, this.into_waiting(home.context()));
+                let context = home.context();
+                context.releases().push(this.kind_in(context), this.into_waiting(context));
             }
             Ok(())
         });
@@ -64,6 +65,11 @@ impl Disposal {
         }
         self.account.credit(self.block.size);
         Ok(true)
+    }
+
+    fn kind_in(&self, context: &Context) -> Kind {
+        let is_local = self.marks.iter().all(|mark| mark.point.context() == context);
+        if is_local { Kind::WAITING } else { Kind::WAITING_ABROAD }
     }
 
     /// The release that waits for the device first.

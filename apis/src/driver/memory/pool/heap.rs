@@ -32,17 +32,21 @@ pub(super) fn tier(size: usize) -> usize {
     usize::from(size <= 16 << 20) + usize::from(size <= 1 << 20)
 }
 
-/// The handle in `slot`, which takes a new one's unless another thread is quicker. `keep` gives up
-/// the new one that it took.
-fn get_or_make<T, H>(
+/// The handle in `slot`, which takes a new one unless another thread is quicker. The new one is then
+/// destroyed directly, since a drop could wait.
+///
+/// # Safety
+/// `destroy` must fit an unused handle from `make`.
+unsafe fn get_or_make<T>(
     slot: &AtomicPtr<T>,
-    make: impl FnOnce() -> Result<(*mut T, H)>,
-    keep: impl FnOnce(H),
+    make: impl FnOnce() -> Result<*mut T>,
+    destroy: unsafe fn(*mut T) -> Result<()>,
 ) -> Result<*mut T> {
     if slot.load(Acquire).is_null() {
-        let (raw, new) = make()?;
-        if slot.compare_exchange(std::ptr::null_mut(), raw, AcqRel, Acquire).is_ok() {
-            keep(new);
+        let new = make()?;
+        if slot.compare_exchange(std::ptr::null_mut(), new, AcqRel, Acquire).is_err() {
+            // SAFETY: nothing else has seen it.
+            unsafe { destroy(new) }?;
         }
     }
     Ok(slot.load(Acquire))
@@ -50,8 +54,9 @@ fn get_or_make<T, H>(
 
 impl Heap {
     pub(super) fn pool(&self, context: &Context, tier: usize) -> Result<CUmemoryPool> {
-        let make = || MemoryPool::new(context).map(|pool| (pool.as_raw(), pool));
-        get_or_make(&self.pools[tier], make, |pool| _ = pool.handle.give_up())
+        let make = || MemoryPool::new(context).map(|pool| pool.handle.give_up());
+        // SAFETY: a pool that never had a block can go at once.
+        unsafe { get_or_make(&self.pools[tier], make, cuMemPoolDestroy) }
     }
 
     /// The pools that have been made.
@@ -60,8 +65,14 @@ impl Heap {
     }
 
     pub(super) fn stream_for_freeing(&self, context: &Context) -> Result<CUstream> {
-        let make = || context.stream().map(|stream| (stream.raw(), stream));
-        get_or_make(&self.freeing, make, |stream| _ = stream.into_raw())
+        // SAFETY: that is a stream's destructor.
+        unsafe {
+            get_or_make(
+                &self.freeing,
+                || context.stream().map(Stream::into_raw),
+                cuStreamDestroy_v2,
+            )
+        }
     }
 
     /// Lets `stream` keep blocks, which [`empty_caches`](Self::empty_caches) can then find.
@@ -111,14 +122,18 @@ impl Heap {
     }
 
     /// # Safety
-    /// Its context must be current, and it must not be used again.
-    pub(in crate::driver) unsafe fn destroy(&self) -> Result<()> {
+    /// Its context must be current, and it must not be used again. It may synchronise only while no
+    /// capture can run there, and otherwise its pools are left.
+    pub(in crate::driver) unsafe fn destroy(&self, may_synchronize: bool) -> Result<()> {
         let freeing = self.freeing.load(Acquire);
         // SAFETY: the handles are ours. A pool that still has a block of `into_raw`'s is left.
         unsafe {
             self.pinned.destroy();
             let freeing = if freeing.is_null() { Ok(()) } else { cuStreamDestroy_v2(freeing) };
-            self.pools().map(|pool| destruction::destroy(pool)).fold(freeing, Result::and)
+            self.pools()
+                .filter(|_| may_synchronize)
+                .map(|pool| destruction::destroy(pool))
+                .fold(freeing, Result::and)
         }
     }
 }
