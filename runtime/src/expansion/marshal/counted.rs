@@ -42,7 +42,7 @@ impl Fetched for String {
     }
 }
 
-/// [`gather`] for a C function, of which the statuses in `too_small` report a short array.
+/// `gather` for a C function, of which the statuses in `too_small` report a short array.
 pub fn fetch<R, L, N, S>(
     symbol: &'static Symbol,
     too_small: &[S],
