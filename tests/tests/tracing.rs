@@ -258,38 +258,61 @@ fn a_subscriber_may_need_the_fact_that_its_call_is_asking_for() {
     });
 }
 
+/// Has a subscriber run `work` on a stream of its own, while the thread that watches `future` is asking
+/// about an event that a host function has just given up.
+fn on_the_watching_thread<F: Future + Unpin + Send + 'static>(
+    future: impl FnOnce(&Stream) -> F,
+    work: fn(&Stream) -> cuda_api::Result<()>,
+) {
+    let context = simulator::context(0);
+    let [stream, own] = [(); 2].map(|()| context.stream().unwrap());
+    simulator::hold();
+    let _work = stream.alloc_zeroed::<u8>(1).unwrap();
+    let mut future = future(&stream);
+    let (hand_over, handed) = mpsc::channel();
+    let (finish, finished) = mpsc::channel();
+    let job = Mutex::new(Some((own.clone(), handed)));
+    let writer = move || {
+        if thread::current().name() == Some("cuda-await")
+            && simulator::calls("cuEventQuery") > 1
+            && let Some((own, handed)) = job.lock().unwrap().take()
+        {
+            let future: F = handed.recv().unwrap();
+            let discard = move || {
+                drop(future);
+                Ok(())
+            };
+            own.call_host(discard).unwrap().wait().unwrap();
+            simulator::drain();
+            let result = work(&own);
+            drop(own);
+            finish.send(result).unwrap();
+        }
+        std::io::sink()
+    };
+    tracing_subscriber::registry()
+        .with(tracing_subscriber::fmt::layer().with_writer(writer))
+        .init();
+    assert!(poll_once(&mut future).is_pending());
+    hand_over.send(future).unwrap();
+    finished.recv().unwrap().unwrap();
+}
+
 #[test]
 fn a_subscriber_on_the_watching_thread_does_not_wait_for_itself() {
+    // The host function puts the event's release off, and the wait comes upon it.
+    Case::new().simulated().run(|_| on_the_watching_thread(Stream::done, Stream::synchronize));
+}
+
+#[test]
+fn a_subscriber_that_reuses_pinned_memory_does_not_lose_the_watched_event() {
     Case::new().simulated().run(|_| {
-        let context = simulator::context(0);
-        let [stream, own] = [(); 2].map(|()| context.stream().unwrap());
-        simulator::hold();
-        let _work = stream.alloc_zeroed::<u8>(1).unwrap();
-        let mut done = stream.done();
-        let (hand_over, handed) = mpsc::channel();
-        let (finish, finished) = mpsc::channel();
-        let job = Mutex::new(Some((own, handed)));
-        let writer = move || {
-            if thread::current().name() == Some("cuda-await")
-                && simulator::calls("cuEventQuery") > 1
-                && let Some((own, handed)) = job.lock().unwrap().take()
-            {
-                // The host function puts the event's release off, and the last wait comes upon it.
-                let done = handed.recv().unwrap();
-                let discard = move || {
-                    drop(done);
-                    Ok(())
-                };
-                own.call_host(discard).unwrap().wait().unwrap();
-                finish.send(own.synchronize()).unwrap();
-            }
-            std::io::sink()
+        let upload = |stream: &Stream| {
+            let pinned = stream.context().alloc_pinned::<u8>(1).unwrap();
+            let mut buffer = stream.alloc::<u8>(1).unwrap();
+            stream.try_upload(pinned, &mut buffer).unwrap().into_future()
         };
-        tracing_subscriber::registry()
-            .with(tracing_subscriber::fmt::layer().with_writer(writer))
-            .init();
-        assert!(poll_once(&mut done).is_pending());
-        hand_over.send(done).unwrap();
-        finished.recv().unwrap().unwrap();
+        on_the_watching_thread(upload, |own| own.context().alloc_pinned::<u8>(1).map(drop));
+        simulator::finish(&[]);
     });
 }

@@ -26,7 +26,7 @@ pub(super) use self::queue::Wait;
 #[allow(unused_imports, reason = "only optional features need it")]
 pub(crate) use self::releases::after_its_work;
 pub(crate) use self::releases::wait_for_current_device;
-pub(super) use self::releases::{Kind, Releases, again, not_here};
+pub(super) use self::releases::{Kind, Releases, again, is_wrong_place, not_here};
 pub(crate) use self::slots::Announcement;
 
 /// No state here is left half changed by a panic, so a poisoned lock is as good as any.

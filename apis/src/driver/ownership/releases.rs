@@ -320,7 +320,7 @@ pub(in crate::driver) fn again(error: Error) -> Error {
 
 /// Whether the driver refused only because of a callback or a capture that we do not know of. Any
 /// other failure has been reported by another call already, or leaks the handle and no more.
-fn is_wrong_place(error: &Error) -> bool {
+pub(in crate::driver) fn is_wrong_place(error: &Error) -> bool {
     matches!(
         error.status(),
         Some(

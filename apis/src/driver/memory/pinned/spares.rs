@@ -5,7 +5,7 @@ use std::mem;
 use std::sync::Mutex;
 
 use crate::Result;
-use crate::driver::ownership::{Kind, lock, thread};
+use crate::driver::ownership::{Kind, is_wrong_place, lock, thread};
 use crate::driver::work::destroy_event;
 use crate::driver::{CUevent, Context, Event, cuEventQuery, cuMemFreeHost};
 
@@ -54,15 +54,6 @@ struct Busy {
 
 // SAFETY: the driver lets any thread use an event.
 unsafe impl Send for Busy {}
-
-impl Busy {
-    /// Its memory, for a caller that has made the context current, and knows or sees to the work's end.
-    fn into_spares(self) -> Vec<Spare> {
-        // SAFETY: the event is ours.
-        unsafe { destroy_event(self.done) }.ok();
-        self.spares
-    }
-}
 
 /// No lock is held across a call, so a callback can take them.
 #[derive(Default)]
@@ -113,7 +104,7 @@ impl Spares {
         let is_done =
             |it: &mut Busy| unsafe { cuEventQuery(it.done) }.is_ok_and(|it| it.is_success());
         busy.extract_if(.., is_done)
-            .flat_map(Busy::into_spares)
+            .flat_map(|it| self.retire(it))
             .for_each(|it| self.keep(it, context));
         lock(&self.busy).append(&mut busy);
     }
@@ -137,7 +128,17 @@ impl Spares {
     /// All memory, for a release that waits for the device. The context must be current.
     fn take_all(&self) -> Vec<Spare> {
         let (busy, free) = (mem::take(&mut *lock(&self.busy)), mem::take(&mut *lock(&self.free)));
-        busy.into_iter().flat_map(Busy::into_spares).chain(free).collect()
+        busy.into_iter().flat_map(|it| self.retire(it)).chain(free).collect()
+    }
+
+    /// Its memory, for a caller that has made the context current, and knows or sees to the work's end.
+    /// An event that cannot be destroyed here stays for a later call.
+    fn retire(&self, Busy { spares, done }: Busy) -> Vec<Spare> {
+        // SAFETY: the event is ours.
+        if unsafe { destroy_event(done) }.is_err_and(|error| is_wrong_place(&error)) {
+            lock(&self.busy).push(Busy { spares: Vec::new(), done });
+        }
+        spares
     }
 }
 
