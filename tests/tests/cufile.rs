@@ -254,6 +254,19 @@ fn transfers_of_device_memory_wait_for_the_default_stream() {
 }
 
 #[test]
+fn memory_that_another_value_could_transfer_is_not_registered() {
+    leaking([0, 0], |_file| {
+        let (context, driver) = (simulator::context(0), Driver::open().unwrap());
+        let shared = DeviceBuffer::<u8>::zeroed(&context, 8).unwrap().into_shared();
+        let view = Box::leak(Box::new(shared.clone())).as_view();
+        for error in [Registered::new(&driver, shared).err(), Registered::new(&driver, view).err()]
+        {
+            assert!(error.unwrap().to_string().starts_with("a shared view cannot be registered"));
+        }
+    });
+}
+
+#[test]
 fn a_registration_that_a_host_function_drops_is_undone_by_a_later_call() {
     leaking([0, 0], |file| {
         let (context, driver) = (simulator::context(0), Driver::open().unwrap());

@@ -28,6 +28,13 @@ pub unsafe trait Buffer {
     fn context(&self) -> Option<&Context> {
         None
     }
+
+    /// Whether a value that does not borrow from this one may refer to the same memory, as a clone
+    /// of a [`SharedView`] does. Such a buffer cannot be [registered](super::Registered).
+    #[inline]
+    fn may_be_aliased(&self) -> bool {
+        false
+    }
 }
 
 /// Memory that a file can be read into.
@@ -40,7 +47,7 @@ pub unsafe trait BufferMut: Buffer {
 }
 
 macro_rules! readable {
-    ($($ty:ty => |$this:ident| $pointer:expr, $context:expr;)*) => {$(
+    ($($ty:ty => |$this:ident| $pointer:expr, $context:expr $(, aliased: $aliased:expr)?;)*) => {$(
         // SAFETY: the elements are initialised, and do not move with the value that refers to them.
         unsafe impl<T: Pod> Buffer for $ty {
             #[inline]
@@ -60,6 +67,8 @@ macro_rules! readable {
                 let $this = self;
                 $context
             }
+
+            $(#[inline] fn may_be_aliased(&self) -> bool { $aliased })?
         }
     )*};
 }
@@ -83,9 +92,9 @@ fn on_device(address: u64) -> *const c_void {
 
 readable! {
     DeviceBuffer<T> => |buffer| on_device(buffer.as_raw()), Some(buffer.context());
-    DeviceView<'_, T> => |view| on_device(view.as_raw()), Some(DeviceView::context(*view));
+    DeviceView<'_, T> => |view| on_device(view.as_raw()), Some(DeviceView::context(*view)), aliased: true;
     DeviceViewMut<'_, T> => |view| on_device(view.as_raw()), Some(view.context());
-    SharedView<T> => |view| on_device(view.as_view().as_raw()), Some(view.context());
+    SharedView<T> => |view| on_device(view.as_view().as_raw()), Some(view.context()), aliased: true;
     PinnedBuffer<T> => |buffer| buffer.as_raw().cast(), Some(buffer.context());
     Vec<T> => |vec| vec.as_ptr().cast(), None;
     [T] => |slice| slice.as_ptr().cast(), None;

@@ -7,9 +7,9 @@ use std::{fmt, ptr};
 
 use super::buffer::{prepare_for, within};
 use super::{Buffer, BufferMut, Driver, cuFileBufDeregister, cuFileBufRegister};
-use crate::Result;
 use crate::driver::ownership::{drop_later, thread};
 use crate::driver::{Context, Refused};
+use crate::{Error, Result};
 
 /// A buffer that is registered with cuFile, which spares its transfers a copy through a staging
 /// buffer. Registering is slow, so it pays for a buffer that is used many times.
@@ -40,12 +40,20 @@ struct Registration {
 
 impl<B: Buffer + 'static> Registered<B> {
     /// Registers all of `buffer`.
+    ///
+    /// # Errors
+    /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) for a read-only view, since a copy of it
+    /// could be in a transfer when the registration ends.
     pub fn new(driver: &Driver, buffer: B) -> Result<Self> {
         Ok(Self::try_new(driver, buffer)?)
     }
 
     /// Like [`new`](Self::new), but an error gives the buffer back.
     pub fn try_new(driver: &Driver, buffer: B) -> Result<Self, Refused<B>> {
+        if buffer.may_be_aliased() {
+            let problem: &str = "a shared view cannot be registered: register the buffer itself";
+            return Err(Refused::new(Error::invalid_argument(problem), buffer));
+        }
         // SAFETY: the memory is allocated, and `Self` keeps it so until it is deregistered.
         let register = || unsafe { cuFileBufRegister(buffer.base(), buffer.byte_len(), 0) };
         match prepare_for(buffer.context()).and_then(|()| within(buffer.context(), register)) {
