@@ -57,8 +57,10 @@ impl<T: Any + Send> Exclusive<T> {
         stream: &Stream,
         work: impl FnOnce(&mut T, &Stream) -> Result<R>,
     ) -> Result<R> {
-        let _announced = recorder::reserve(Arc::as_ptr(&self.state).addr())?;
-        self.on(stream, work)
+        self.admit(stream)?;
+        let stream = &*stream.target()?;
+        let _announced = recorder::reserve(Arc::as_ptr(&self.state).addr(), stream)?;
+        work(&mut self.lock(), stream)
     }
 
     /// Checks that work can be queued on `stream`, and has a recording keep the handle.

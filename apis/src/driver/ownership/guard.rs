@@ -156,11 +156,13 @@ fn wait_for_captures(announcement: &Announcement, keys: [Key; 2]) -> Result<()> 
     }
     let (own, mut state) = (thread::capture(), lock());
     let (turn, timeout) = (state.next_turn(), state.timeout);
-    // A capturing thread does not queue behind a capture that may well be waiting for it.
+    // A thread that is capturing, or inside another call, does not queue behind a capture that may
+    // well be waiting for it.
+    let queues: bool = own.is_none() && announcement.is_outermost();
     let goes_first = |claim: &&Claim| {
         keys.contains(&claim.key)
             && Some(claim.capture) != own
-            && (claim.is_granted || (own.is_none() && claim.capture < turn))
+            && (claim.is_granted || (queues && claim.capture < turn))
     };
     let obstacle = |state: &State| state.claims.iter().find(goes_first).map(|claim| claim.key);
     if obstacle(&state).is_none() {

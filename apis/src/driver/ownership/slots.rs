@@ -115,6 +115,10 @@ impl Announcement {
         Self::fill(slot, if is_lent { Tenure::Lent } else { Tenure::Own }, keys)
     }
 
+    pub(super) fn is_outermost(&self) -> bool {
+        self.tenure == Tenure::Own
+    }
+
     pub(super) fn is_repeated(&self) -> bool {
         self.tenure == Tenure::Repeated
     }

@@ -13,7 +13,7 @@ use super::holdings::{Holdings, Kept};
 use super::parameters::Argument;
 use super::temporaries::Memory;
 use crate::driver::memory::{Access, Allocation};
-use crate::driver::ownership::guard::{self, Key, Subject};
+use crate::driver::ownership::guard::{Key, Subject};
 use crate::driver::ownership::thread::{self, Recording};
 use crate::driver::ownership::{Announcement, Capture, unique_number};
 use crate::driver::{Event, Kernel, LaunchConfig, MemoryPool, PinnedBuffer, Stream};
@@ -203,12 +203,13 @@ impl Drop for Permit<'_> {
 }
 
 /// Waits until no other thread's recording has the handle at `address`, and has this thread's take it.
+/// It enters `stream` in the same step, since only an outermost call takes turns with captures.
 #[allow(dead_code, reason = "no math library may be enabled")]
 #[inline]
-pub(crate) fn reserve(address: usize) -> Result<Announcement> {
+pub(crate) fn reserve(address: usize, stream: &Stream) -> Result<Announcement> {
     let key = Key { address, subject: Subject::Handle };
     Capture::claim(&[key])?;
-    guard::enter(key, key)
+    stream.enter_with(key)
 }
 
 // The functions below need an active recording.

@@ -106,7 +106,7 @@ impl Stream {
 
     /// [`enter`](Self::enter), for a call that also touches `other`.
     #[inline(always)]
-    pub(super) fn enter_with(&self, other: Key) -> Result<Announcement> {
+    pub(in crate::driver) fn enter_with(&self, other: Key) -> Result<Announcement> {
         let announced = guard::enter(self.key(), other)?;
         self.ensure_live().map(|()| announced)
     }

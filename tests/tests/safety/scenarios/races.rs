@@ -10,6 +10,7 @@ use cuda_api::Result;
 use cuda_api::driver::{
     CUlimit, CUresult, Context, DeviceBuffer, Event, Graph, PinnedBuffer, Stream,
 };
+use cuda_api::handle::Parent;
 use cuda_api_tests::{is_timeout, set_capture_timeout};
 
 use super::non_blocking;
@@ -24,6 +25,7 @@ scenarios!(
     others_copy_on_a_forked_stream,
     others_download_on_the_capturing_stream,
     a_capture_that_joins_a_waiting_thread_ends,
+    a_call_within_a_call_goes_before_a_capture_that_waits_for_it,
 );
 
 /// The simulator notices the first overlap. A GPU takes seconds to crash from one.
@@ -138,4 +140,17 @@ fn a_capture_that_joins_a_waiting_thread_ends(context: &Context) {
         Ok(())
     });
     graph.unwrap();
+}
+
+fn a_call_within_a_call_goes_before_a_capture_that_waits_for_it(context: &Context) {
+    let stream = non_blocking(context);
+    thread::scope(|scope| {
+        let capturer = Parent::enter(&stream, || {
+            let capturer = scope.spawn(|| Graph::capture(&stream, |_| Ok(())));
+            // Nothing tells that a capture has begun to wait.
+            thread::sleep(Duration::from_millis(50));
+            context.synchronize().map(|()| capturer)
+        });
+        capturer.unwrap().join().unwrap().unwrap();
+    });
 }
