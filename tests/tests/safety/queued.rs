@@ -141,3 +141,57 @@ fn a_drop_beside_a_capture_waits_even_on_a_full_device() {
         Graph::capture(&captured, work).unwrap();
     });
 }
+
+/// A graph whose drop waits for a replay, and then calls `on_drop`.
+fn graph_that_keeps(stream: &Stream, on_drop: fn()) -> RecordedGraph {
+    struct Kept(fn());
+    impl Drop for Kept {
+        fn drop(&mut self) {
+            self.0();
+        }
+    }
+    let work = |stream: &Stream| {
+        stream.keep_for_replay(|| Kept(on_drop));
+        stream.alloc_zeroed::<u8>(1).map(drop)
+    };
+    let (mut graph, ()) = RecordedGraph::record(stream, work).unwrap();
+    graph.replay(stream).unwrap();
+    graph
+}
+
+#[test]
+fn a_destructor_that_panics_later_spares_the_call_and_the_other_releases() {
+    simulated(|| {
+        let context = context(0);
+        let stream = stream(&context);
+        let values = || (graph_that_keeps(&stream, || panic!("in a destructor")), byte(&context));
+
+        leave_queued(&stream, values());
+        context.synchronize().unwrap();
+
+        let values = values();
+        let discard = |_: &Stream| {
+            drop(values);
+            Ok(())
+        };
+        Graph::capture(&stream, discard).unwrap();
+    });
+}
+
+#[test]
+fn a_large_copy_runs_no_destructor_on_its_helpers() {
+    static THREADS: Mutex<Vec<thread::ThreadId>> = Mutex::new(Vec::new());
+    simulated(|| {
+        let context = context(0);
+        let stream = stream(&context);
+        let note = || THREADS.lock().unwrap().push(thread::current().id());
+        let mut buffer = stream.alloc::<u8>(16 << 20).unwrap();
+        for _ in 0..10 {
+            context.memory_pool().unwrap().trim().unwrap();
+            leave_queued(&stream, graph_that_keeps(&stream, note));
+            stream.copy_into(&vec![1; buffer.len()], &mut buffer).unwrap();
+        }
+        context.synchronize().unwrap();
+        assert_eq!(*THREADS.lock().unwrap(), [thread::current().id(); 10]);
+    });
+}

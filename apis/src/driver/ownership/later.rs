@@ -38,5 +38,7 @@ pub(crate) unsafe fn drop_later<T: 'static>(context: Option<&Context>, value: T,
 /// Drops what was put off with no context. This thread must not be in a callback.
 #[cfg(all(feature = "cufile", unix))]
 pub(crate) fn catch_up_without_context() {
-    drop(WITHOUT_CONTEXT.take_due(Wait::Anything, Vec::new));
+    for entry in WITHOUT_CONTEXT.take_due(Wait::Anything, Vec::new) {
+        super::contain(|| drop(entry));
+    }
 }

@@ -7,7 +7,7 @@ use std::{mem, ptr};
 use super::gate::Gate;
 use super::guard::{self, Key, Subject};
 use super::queue::{Entry, Queue, Release, Wait};
-use super::{doubles, lock, thread};
+use super::{contain, doubles, lock, thread};
 use crate::__private::{self, Waits};
 use crate::driver::current::{self, Afterwards};
 use crate::driver::memory::Heap;
@@ -218,13 +218,13 @@ impl Releases {
         if wait != Wait::Nothing {
             self.undo_registrations();
         }
-        wait.limiting(|| {
-            for mut entry in due {
-                if self.run(&mut entry.release).is_err_and(|error| is_wrong_place(&error)) {
-                    self.queue.push(entry);
-                }
-            }
-        });
+        wait.limiting(|| due.into_iter().for_each(|entry| contain(|| self.attempt(entry))));
+    }
+
+    fn attempt(&self, mut entry: Entry) {
+        if self.run(&mut entry.release).is_err_and(|error| is_wrong_place(&error)) {
+            self.queue.push(entry);
+        }
     }
 
     /// Has `undo` called before any later release of memory, for a thread that cannot call it now.

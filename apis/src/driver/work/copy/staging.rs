@@ -68,15 +68,17 @@ fn in_parallel(
     threads: usize,
     work: &(dyn Fn(&mut Worker) -> Result<()> + Sync),
 ) -> Result<()> {
-    let help = || {
-        // The others can do without this one.
-        Worker::new(context).map_or(Ok(()), |worker| context.run(|| worker.run(work)))
-    };
+    // This thread makes all workers, since that can run destructors of the program's that were put off.
+    let own: Worker = Worker::new(context)?;
     thread::scope(|scope| {
-        let start =
-            |_| thread::Builder::new().name("cuda-copy".into()).spawn_scoped(scope, help).ok();
+        // The others can do without one that fails to start.
+        let start = |_| {
+            let worker: Worker = Worker::new(context).ok()?;
+            let help = || context.run(|| worker.run(work));
+            thread::Builder::new().name("cuda-copy".into()).spawn_scoped(scope, help).ok()
+        };
         let helpers = Vec::from_iter((1..threads).filter_map(start));
-        let own = Worker::new(context).and_then(|worker| worker.run(work));
+        let own: Result<()> = own.run(work);
         let join = |helper: thread::ScopedJoinHandle<'_, _>| {
             helper.join().unwrap_or_else(|panic| resume_unwind(panic))
         };
