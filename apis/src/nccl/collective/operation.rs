@@ -34,6 +34,13 @@ pub enum Reduction {
 }
 
 impl Reduction {
+    /// What does the same among so many ranks. NCCL's average over one rank leaves out the last elements
+    /// of some lengths, such as 5,001.
+    #[inline]
+    pub(super) fn among(self, ranks: usize) -> Self {
+        if ranks == 1 { Self::Sum } else { self }
+    }
+
     #[inline]
     fn raw(self) -> ncclRedOp_t {
         match self {

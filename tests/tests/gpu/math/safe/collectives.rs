@@ -17,7 +17,7 @@ const LIMIT: Duration = Duration::from_secs(60);
 fn each_collective_of_one_rank_is_a_copy() {
     let stream = stream_for(&NCCL);
     let on = Communicator::for_contexts(&[stream.context().clone()], LIMIT).unwrap().remove(0);
-    for len in [0, 1, 1001] {
+    for len in [0, 1, 1001, 5001, 10_001, 16_385] {
         let sample = |seed| Sample::<bf16>::new(&stream, len, seed, len % 2);
         let x = sample(1);
         type Call<'a> = &'a dyn Fn(&Stream, DeviceViewMut<'_, bf16>) -> cuda_api::Result<()>;
@@ -27,7 +27,7 @@ fn each_collective_of_one_rank_is_a_copy() {
             }),
             ("in place", 1, &|stream, to| on.all_reduce_in_place(stream, to, Reduction::Max)),
             ("reduce_scatter", 2, &|stream, to| {
-                on.reduce_scatter(stream, x.view(), to, Reduction::Sum)
+                on.reduce_scatter(stream, x.view(), to, Reduction::Average)
             }),
             ("all_gather", 2, &|stream, to| on.all_gather(stream, x.view(), to)),
             ("broadcast", 1, &|stream, to| on.broadcast(stream, to, 0)),
