@@ -28,6 +28,7 @@ scenarios!(
     what_is_cached_is_given_back_when_memory_runs_out,
     retired_streams_fail_and_their_buffers_live_on,
     per_thread_streams_are_told_apart,
+    a_thread_may_end_with_work_on_its_own_stream,
     streams_have_priorities_and_know_their_captures,
 );
 
@@ -248,6 +249,20 @@ fn retired_streams_fail_and_their_buffers_live_on(context: &Context) {
         assert!(catch_unwind(AssertUnwindSafe(|| clone.clone().into_raw())).is_err());
         assert_eq!(buffer.to_vec().unwrap(), [7; LEN]);
     }
+}
+
+/// On a GPU this needs a process of its own, in which no host function has run.
+fn a_thread_may_end_with_work_on_its_own_stream(context: &Context) {
+    let (kernels, own) = (Kernels::load(context).unwrap(), context.per_thread_stream());
+    let stream = context.stream().unwrap();
+    let work = || {
+        let mut values = stream.alloc::<u8>(32 << 20)?;
+        kernels.spin(&own, Duration::from_millis(20), 1)?;
+        own.fill(&mut values, 7)?;
+        stream.alloc_from(values.slice(..1))
+    };
+    let copy = std::thread::scope(|scope| scope.spawn(work).join().unwrap()).unwrap();
+    assert_eq!(copy.to_vec().unwrap(), [7]);
 }
 
 fn per_thread_streams_are_told_apart(context: &Context) {

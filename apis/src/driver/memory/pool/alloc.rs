@@ -90,6 +90,7 @@ impl Stream {
         let account = MemoryPool::account_of(pool, context);
         let attempt = || {
             let _announced = self.enter_for_allocation()?;
+            heap.start_callback_thread(context)?;
             if self.inner.is_owned {
                 heap.enrol(self);
             }

@@ -1,7 +1,9 @@
 //! What a context keeps in order to allocate without waiting.
 
-use std::sync::atomic::AtomicPtr;
-use std::sync::atomic::Ordering::{AcqRel, Acquire};
+use std::ffi::c_void;
+use std::ptr;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
+use std::sync::atomic::{AtomicBool, AtomicPtr};
 use std::sync::{Arc, Mutex, Weak};
 
 use super::account::Account;
@@ -24,6 +26,7 @@ pub(in crate::driver) struct Heap {
     /// The streams that may have blocks in their lists.
     streams: Mutex<Vec<Weak<StreamInner>>>,
     pub(in crate::driver) pinned: Spares,
+    has_callback_thread: AtomicBool,
 }
 
 /// Which of the pools serves `size` bytes. In one pool, small blocks would cut up the gaps that large
@@ -44,7 +47,7 @@ unsafe fn get_or_make<T>(
 ) -> Result<*mut T> {
     if slot.load(Acquire).is_null() {
         let new = make()?;
-        if slot.compare_exchange(std::ptr::null_mut(), new, AcqRel, Acquire).is_err() {
+        if slot.compare_exchange(ptr::null_mut(), new, AcqRel, Acquire).is_err() {
             // SAFETY: nothing else has seen it.
             unsafe { destroy(new) }?;
         }
@@ -53,6 +56,21 @@ unsafe fn get_or_make<T>(
 }
 
 impl Heap {
+    /// Comes before any use of a pool. A thread may end while its per-thread stream has work that follows
+    /// such a use. The driver then needs its thread for callbacks, and deadlocks if it has yet to start it.
+    pub(super) fn start_callback_thread(&self, context: &Context) -> Result<()> {
+        extern "C" fn nothing(_: *mut c_void) {}
+
+        // A test with doubles need not expect these calls.
+        if !self.has_callback_thread.load(Acquire) && doubles::owner_of_handles().is_none() {
+            // SAFETY: the stream is live, and the function takes anything.
+            let launch = |it| unsafe { cuLaunchHostFunc(it, Some(nothing), ptr::null_mut()) };
+            context.stream()?.in_context(launch)?;
+            self.has_callback_thread.store(true, Release);
+        }
+        Ok(())
+    }
+
     pub(super) fn pool(&self, context: &Context, tier: usize) -> Result<CUmemoryPool> {
         let make = || MemoryPool::new(context).map(|pool| pool.handle.give_up());
         // SAFETY: a pool that never had a block can go at once.
