@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use bytemuck::Pod;
 
-use crate::driver::ownership::{lock, thread};
+use crate::driver::ownership::{Announcement, lock, thread};
 use crate::driver::recording::recorder;
 use crate::driver::{Context, DeviceView, DeviceViewMut, Stream};
 use crate::{Error, Result};
@@ -50,7 +50,7 @@ impl<T: Any + Send> Exclusive<T> {
         work(&mut self.lock(), stream)
     }
 
-    /// Like [`on`](Self::on), for a handle that has streams of its own. They join a recording and
+    /// Like [`on`](Self::on), for a handle that has streams or events of its own. They join a recording and
     /// stay in it to its end, so other threads wait for that.
     pub(crate) fn alone_on<R>(
         &self,
@@ -59,8 +59,14 @@ impl<T: Any + Send> Exclusive<T> {
     ) -> Result<R> {
         self.admit(stream)?;
         let stream = &*stream.target()?;
-        let _announced = recorder::reserve(Arc::as_ptr(&self.state).addr(), stream)?;
+        let _announced = self.reserve(stream)?;
         work(&mut self.lock(), stream)
+    }
+
+    /// Waits for another thread's recording that has the handle, and has this thread's take it. `stream`
+    /// is the one that takes the work.
+    pub(crate) fn reserve(&self, stream: &Stream) -> Result<Announcement> {
+        recorder::reserve(Arc::as_ptr(&self.state).addr(), stream)
     }
 
     /// Checks that work can be queued on `stream`, and has a recording keep the handle.

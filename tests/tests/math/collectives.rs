@@ -268,3 +268,19 @@ fn an_abort_that_was_not_waited_for_still_counts_once_the_graph_is_gone() {
         assert!(values.on_host().unwrap_err().to_string().contains("may yet use the buffer"));
     });
 }
+
+#[test]
+fn a_recording_has_its_communicator_to_itself() {
+    Case::new().simulated_math(13).run(|_| {
+        let [stream, other] = [0, 0].map(|device| simulator::context(device).stream().unwrap());
+        let rank =
+            Communicator::join(stream.context(), UniqueId::new().unwrap(), 0, 2, SOON).unwrap();
+        let work = |it: &Stream| rank.all_reduce_in_place(it, &mut it.alloc::<u8>(1)?, Sum);
+        cuda_api::driver::set_capture_timeout(SOON);
+        let meanwhile = || thread::scope(|scope| scope.spawn(|| work(&other)).join().unwrap());
+        let (_graph, result) =
+            RecordedGraph::record(&stream, |it| work(it).map(|()| meanwhile())).unwrap();
+        assert!(is_timeout(&result.unwrap_err()));
+        work(&other).unwrap();
+    });
+}

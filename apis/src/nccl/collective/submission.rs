@@ -36,16 +36,6 @@ impl<'a> Member<'a> {
     }
 }
 
-/// The first of them holds its stream for the others, so it goes last.
-struct Uses<'a>(Vec<Usage<'a, 'a>>);
-
-impl Drop for Uses<'_> {
-    #[inline]
-    fn drop(&mut self) {
-        self.0.drain(..).rev().for_each(drop);
-    }
-}
-
 /// Each of a group's communicators, once.
 struct Locked<'a>(Vec<(&'a Communicator, MutexGuard<'a, Option<Handle>>)>);
 
@@ -85,10 +75,13 @@ impl<'a> Locked<'a> {
 #[inline]
 pub(super) fn submit(members: &[Member<'_>]) -> Result<()> {
     let streams = members.iter().map(Member::admit).collect::<Result<Vec<_>>>()?;
-    let mut uses = Uses(Vec::new());
+    // NCCL records events of its own in a capture, and the driver crashes if another thread then does.
+    let reserve = |(it, stream): (&Member<'_>, &Cow<'_, Stream>)| it.on.handle.reserve(stream);
+    let _announced = members.iter().zip(&streams).map(reserve).collect::<Result<Vec<_>>>()?;
+    let mut uses: Vec<Usage<'_, '_>> = Vec::new();
     for (Member { operation, .. }, stream) in members.iter().zip(&streams) {
         for (view, is_written) in [(operation.from, false), (operation.to, true)] {
-            uses.0.extend(view.map(|view| Usage::of(stream, view, is_written)).transpose()?);
+            uses.extend(view.map(|view| Usage::of(stream, view, is_written)).transpose()?);
         }
     }
     let locked = Locked::new(members)?;
@@ -99,7 +92,7 @@ pub(super) fn submit(members: &[Member<'_>]) -> Result<()> {
         let are_stopped = Vec::from_iter(members.iter().map(|member| member.on.family.abort()));
         if are_stopped.contains(&false) {
             // NCCL's thread could still queue the work.
-            uses.0.iter().for_each(Usage::leak);
+            uses.iter().for_each(Usage::leak);
         }
     }
     queued
