@@ -32,18 +32,26 @@ pub(crate) struct Capture {
     pub(crate) is_valid: bool,
     /// A node that has been added by hand, and that no stream follows yet.
     pub(crate) prepared: Option<Task>,
-    /// The condition whose body it fills.
-    pub(crate) body: Option<Handle>,
 }
 
 /// A captured task.
 #[derive(Clone)]
 pub(crate) struct Node {
     pub(crate) handle: Handle,
+    /// The node that it is a copy of.
+    pub(crate) original: Option<Handle>,
     pub(crate) task: Task,
     pub(crate) point: Point,
     /// The captured work that it follows.
     pub(crate) before: Clock,
+}
+
+impl Node {
+    /// One on `stream` that follows `work`, and becomes part of that.
+    pub(crate) fn new(task: Task, stream: Id, work: &mut Clock) -> Self {
+        let (before, point) = (work.clone(), work.tick(stream));
+        Self { handle: Id::new().handle(), original: None, task, point, before }
+    }
 }
 
 /// The positions of the last nodes in `work`, which no other in it follows.
@@ -69,9 +77,7 @@ pub(crate) fn find_node<'a>(
 
 impl Capture {
     pub(crate) fn add(&mut self, stream: Id, task: Task) {
-        let work = self.members.entry(stream).or_default();
-        let (before, point) = (work.clone(), work.tick(stream));
-        self.nodes.push(Node { handle: Id::new().handle(), task, point, before });
+        self.nodes.push(Node::new(task, stream, self.members.entry(stream).or_default()));
     }
 
     pub(crate) fn into_nodes(self) -> Result<Vec<Node>> {

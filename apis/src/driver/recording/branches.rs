@@ -5,10 +5,10 @@
 
 use std::collections::BTreeMap;
 
-use super::holdings::Holdings;
 use crate::driver::memory::Access;
 use crate::driver::ownership::Capture;
-use crate::driver::{Event, Stream};
+use crate::driver::work::Capturing;
+use crate::driver::{CUcontext, CUstreamCaptureMode, Event, Stream};
 use crate::{Error, Result};
 
 /// For each branch, how many of its uses of memory come before some point.
@@ -53,51 +53,59 @@ struct Branch {
 
 /// The first is where the capture begins and ends.
 pub(super) struct Branches {
+    /// Without one, the stand-ins would really run their work, so none is given out.
+    capturing: Option<Capturing>,
     all: Vec<Branch>,
     /// The capture's beginning, by which a branch joins it.
     start: Event,
+    /// The work of earlier captures, which comes before that.
+    earlier: Clock,
     /// Recorded anew for each edge between two branches.
     link: Event,
-    /// Where the program's events were recorded, by their addresses.
-    events: BTreeMap<usize, Clock>,
-    /// In the body of a condition, the stand-ins outside it, each with its source.
-    outside: Vec<[Stream; 2]>,
+    /// Where the program's events were recorded, by their addresses. Those of an earlier capture have
+    /// no place in this one, all of which follows them.
+    events: BTreeMap<usize, Option<Clock>>,
+    /// In the body of a condition, the context that all of its nodes must have.
+    pub(super) only_context: Option<CUcontext>,
 }
 
 impl Branches {
-    /// `origin` stands in for `source`, and its capture has just begun.
+    /// Begins a capture of `origin`, which stands in for `source`.
     pub(super) fn new(source: &Stream, origin: &Stream) -> Result<Self> {
         let (start, link) = (Event::untimed(source.context())?, Event::untimed(source.context())?);
-        origin.record_unguarded(&start)?;
         let first =
             Branch { source: source.clone(), stand_in: origin.clone(), clock: Clock(vec![0]) };
-        Ok(Self { all: vec![first], start, link, events: BTreeMap::new(), outside: Vec::new() })
+        let (capturing, earlier, events, only_context) = Default::default();
+        let mut this =
+            Self { capturing, all: vec![first], start, earlier, link, events, only_context };
+        this.begin().map(|()| this)
     }
 
-    /// Like [`new`](Self::new), for the body of a condition on `branch`.
-    #[cfg(feature = "extras")]
-    pub(super) fn nested(&self, branch: usize, origin: &Stream) -> Result<Self> {
-        let ours = self.all.iter().map(|it| [it.stand_in.clone(), it.source.clone()]);
-        let outside = self.outside.iter().cloned().chain(ours).collect();
-        Ok(Self { outside, ..Self::new(self.source(branch), origin)? })
+    /// Begins a capture of all branches. Its work must be made to follow that of any earlier one.
+    pub(super) fn begin(&mut self) -> Result<()> {
+        // In this mode the thread can allocate and load code, and the recorder refuses the rest.
+        let mode: CUstreamCaptureMode = CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
+        let capturing: Capturing = Capturing::begin(self.stand_in(0), mode)?;
+        self.stand_in(0).record_unguarded(&self.start)?;
+        let earlier: Clock = self.all[0].clock.clone();
+        for branch in &mut self.all[1..] {
+            branch.stand_in.wait_for_unguarded(&self.start)?;
+            branch.clock.join(&earlier);
+        }
+        self.events.values_mut().for_each(|place| *place = None);
+        (self.capturing, self.earlier) = (Some(capturing), earlier);
+        Ok(())
     }
 
-    /// Has each stream that had work `inside` a body follow that body's node, which is on `branch`.
-    #[cfg(feature = "extras")]
-    pub(super) fn carry_on_from(&mut self, inside: &Self, branch: usize) -> Result<()> {
-        inside.all[1..]
-            .iter()
-            .try_for_each(|it| self.find_or_fork(&it.source).and_then(|it| self.follow(it, branch)))
-    }
-
-    /// The program's stream that `stream` stands for outside, or else itself.
-    fn resolve<'a>(&'a self, stream: &'a Stream) -> &'a Stream {
-        self.outside.iter().find(|[stand_in, _]| stand_in == stream).map_or(stream, |[_, it]| it)
+    /// Joins all branches, as the capture's end requires, and gives the capture to be ended.
+    pub(super) fn end(&mut self) -> Result<Capturing> {
+        let capturing: Capturing = self.capturing.take().ok_or_else(given_up)?;
+        self.follow_all(0).map(|()| capturing)
     }
 
     /// The branch that `stream` is, or has.
     pub(super) fn find(&self, stream: &Stream) -> Option<usize> {
-        let stream = self.resolve(stream);
+        self.capturing.as_ref()?;
         self.all.iter().position(|it| it.stand_in == *stream || it.source == *stream)
     }
 
@@ -107,24 +115,25 @@ impl Branches {
         if stream.is_legacy() {
             return Err(Error::invalid_argument("a graph cannot hold work on the default stream"));
         }
-        if let Some(branch) = self.find(stream) {
-            return Ok(branch);
-        }
         if stream.context() != self.start.context() {
             return Err(Error::invalid_argument("a graph cannot hold work in another context"));
         }
-        let source = self.resolve(stream).clone();
-        if !self.outside.is_empty()
-            && source.context_for_nodes()? != self.source(0).context_for_nodes()?
+        if let Some(context) = self.only_context
+            && stream.context_for_nodes()? != context
         {
             return Err(Error::invalid_argument(
                 "the body of a condition must stay in one green context, or in none",
             ));
         }
-        let stand_in = source.stand_in_for_recording()?;
+        if let Some(branch) = self.find(stream) {
+            return Ok(branch);
+        }
+        self.capturing.as_ref().ok_or_else(given_up)?;
+        let stand_in = stream.stand_in_for_recording()?;
         stand_in.wait_for_unguarded(&self.start)?;
-        let clock = Clock(vec![0; self.all.len() + 1]);
-        self.all.push(Branch { source, stand_in, clock });
+        let mut clock = Clock(vec![0; self.all.len() + 1]);
+        clock.join(&self.earlier);
+        self.all.push(Branch { source: stream.clone(), stand_in, clock });
         Ok(self.all.len() - 1)
     }
 
@@ -170,17 +179,19 @@ impl Branches {
         let branch = self.find_or_fork(stream)?;
         Capture::claim(&[event.key()])?;
         self.stand_in(branch).record_unguarded(event)?;
-        self.events.insert(event.key().address, self.all[branch].clock.clone());
+        self.events.insert(event.key().address, Some(self.all[branch].clock.clone()));
         Ok(())
     }
 
     pub(super) fn wait_for(&mut self, stream: &Stream, event: &Event) -> Result<()> {
         let branch = self.find_or_fork(stream)?;
-        let clock = self.events.get(&event.key().address).ok_or_else(|| {
+        let place = self.events.get(&event.key().address).ok_or_else(|| {
             Error::invalid_argument("a graph cannot wait for an event that was recorded outside it")
         })?;
-        self.all[branch].stand_in.wait_for_unguarded(event)?;
-        self.all[branch].clock.join(clock);
+        if let Some(clock) = place {
+            self.all[branch].stand_in.wait_for_unguarded(event)?;
+            self.all[branch].clock.join(clock);
+        }
         Ok(())
     }
 
@@ -190,13 +201,13 @@ impl Branches {
             .try_for_each(|other| self.follow(branch, other))
     }
 
-    /// Joins all branches, as the capture's end requires, and has the graph keep what they run on.
-    #[cfg_attr(not(feature = "extras"), expect(unused_variables))]
-    pub(super) fn close(&mut self, holdings: &mut Holdings) -> Result<()> {
-        #[cfg(feature = "extras")]
-        for share in self.all.iter().filter_map(|it| it.source.green_context().cloned()) {
-            holdings.handles.push(std::sync::Arc::new(share));
-        }
-        self.follow_all(0)
+    /// The green contexts that the branches run on.
+    #[cfg(feature = "extras")]
+    pub(super) fn green_contexts(&self) -> impl Iterator<Item = &crate::driver::GreenContext> {
+        self.all.iter().filter_map(|it| it.source.green_context())
     }
+}
+
+fn given_up() -> Error {
+    Error::invalid_argument("the recording has failed")
 }

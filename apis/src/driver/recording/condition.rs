@@ -1,14 +1,13 @@
 //! Work that depends on a value on the device.
 
-use std::{mem, ptr};
+use std::mem;
 
-use super::branches::Branches;
-use super::nodes::{self, Frontier};
+use super::outline::Outline;
 use super::recorder::{self, Recorder};
 use super::temporaries::Memory;
 use crate::driver::generated::*;
-use crate::driver::work::Capturing;
-use crate::driver::{DeviceView, DeviceViewMut, LaunchConfig, Module, Stream};
+use crate::driver::work::{Capturing, Template};
+use crate::driver::{Context, DeviceView, DeviceViewMut, LaunchConfig, Module, Stream};
 use crate::{DeviceCode, Error, Result, cuda_api};
 
 #[cuda_api(kernels = Kernels)]
@@ -17,8 +16,11 @@ unsafe extern "C" {
     safe fn decide(handle: u64, #[slice(len = 1)] condition: *const u32);
 }
 
-/// What a recording loads for its first condition.
-pub(super) struct Decider(Kernels);
+/// What a recording has from its first condition on.
+pub(super) struct Conditions {
+    outline: Outline,
+    kernels: Kernels,
+}
 
 impl Stream {
     /// Runs `body` if `condition`, which is one element, is not zero after the work so far.
@@ -68,7 +70,7 @@ impl Stream {
         let kind = CUgraphConditionalNodeType::CU_GRAPH_COND_TYPE_WHILE;
         let node = Body::begin(self, condition.as_view(), kind)?;
         body(&node.stream, condition.as_view_mut())?;
-        recorder::step(|recorder| recorder.branches.follow_all(0))?;
+        recorder::step(|recorder| recorder.branches.follow_all(node.branch))?;
         node.kernels.decide(&node.stream, ONE, node.handle, &condition)?;
         Ok(node.end()?)
     }
@@ -88,8 +90,9 @@ fn one(condition: DeviceView<'_, u32>) -> Result<DeviceView<'_, u32>> {
     }
 }
 
-/// A conditional node whose body is being recorded, by a capture of its own.
+/// A conditional node whose body is being recorded.
 struct Body {
+    branch: usize,
     stream: Stream,
     kernels: Kernels,
     handle: CUgraphConditionalHandle,
@@ -99,10 +102,9 @@ struct Body {
 
 /// The recording around a body.
 struct Outside {
-    branch: usize,
-    branches: Branches,
+    /// A body may run again, so it must not reuse a temporary from outside.
     memory: Memory,
-    capturing: Capturing,
+    only_context: Option<CUcontext>,
 }
 
 impl Body {
@@ -113,26 +115,25 @@ impl Body {
     ) -> Result<Self> {
         let (condition, context) = (one(condition)?, stream.context_for_nodes()?);
         let (kernels, branch, handle) = recorder::step(|recorder| {
-            let (branch, mut handle) = (recorder.branches.find_or_fork(stream)?, 0);
-            let graph = Frontier::of(recorder.branches.stand_in(branch))?.graph;
-            // SAFETY: the handles and the output are live.
-            unsafe { cuGraphConditionalHandleCreate(&raw mut handle, graph, context, 0, 0) }?;
-            Ok((recorder.decider(stream)?, branch, handle))
+            let branch: usize = recorder.branches.find_or_fork(stream)?;
+            let Conditions { outline, kernels } = match &mut recorder.conditions {
+                Some(conditions) => conditions,
+                none => none.insert(Conditions::new(stream.context())?),
+            };
+            // SAFETY: the stream keeps its context.
+            Ok((kernels.clone(), branch, unsafe { outline.new_handle(context) }?))
         })?;
         kernels.decide(stream, ONE, handle, condition).inspect_err(recorder::fail)?;
         recorder::step(|recorder| {
-            // What the body uses is not known yet.
-            recorder.branches.follow_all(branch)?;
-            let graph = add_node(recorder.branches.stand_in(branch), handle, kind)?;
-            let stream = recorder.branches.source(branch).stand_in_for_recording()?;
-            // SAFETY: the body is part of the enclosing graph, whose capture outlasts this one.
-            let capturing = unsafe { Capturing::begin_into(&stream, graph) }?;
-            let inside = recorder.branches.nested(branch, &stream)?;
-            let (branches, memory) =
-                (mem::replace(&mut recorder.branches, inside), mem::take(&mut recorder.memory));
+            // SAFETY: the handle was just made, for that context.
+            recorder.cross_border(|outline| unsafe { outline.open(handle, kind, context) })?;
             recorder.holdings.has_conditions = true;
-            let outside = Some(Outside { branch, branches, memory, capturing });
-            Ok(Self { stream, kernels, handle, outside })
+            let outside = Some(Outside {
+                memory: mem::take(&mut recorder.memory),
+                only_context: recorder.branches.only_context.replace(context),
+            });
+            let stream: Stream = recorder.branches.stand_in(branch).clone();
+            Ok(Self { branch, stream, kernels, handle, outside })
         })
     }
 
@@ -140,21 +141,16 @@ impl Body {
         self.leave()
     }
 
-    /// Returns to the enclosing recording, in which the node counts as all of the body's uses.
     fn leave(&mut self) -> Result<()> {
-        let Some(Outside { branch, branches, memory, mut capturing }) = self.outside.take() else {
-            return Ok(());
-        };
+        let Some(Outside { memory, only_context }) = self.outside.take() else { return Ok(()) };
         recorder::step(|recorder| {
-            let mut inside = mem::replace(&mut recorder.branches, branches);
-            let joined = inside.close(&mut recorder.holdings);
-            let shares = mem::replace(&mut recorder.memory, memory).into_shares();
-            // Also after a failure, since the driver must not outlive what it has captured.
-            let noted = shares.iter().map(|(share, access)| {
-                recorder.memory.note(&mut recorder.branches, branch, &share.allocation(), *access)
-            });
-            noted.fold(joined, Result::and).and(capturing.finish())?;
-            recorder.branches.carry_on_from(&inside, branch)
+            let inside: Memory = mem::replace(&mut recorder.memory, memory);
+            recorder.memory.take_over(inside);
+            recorder.branches.only_context = only_context;
+            recorder.cross_border(|outline| {
+                outline.close();
+                Ok(())
+            })
         })
     }
 }
@@ -167,32 +163,37 @@ impl Drop for Body {
     }
 }
 
-/// Gives the new node's body.
-fn add_node(
-    stream: &Stream,
-    handle: CUgraphConditionalHandle,
-    r#type: CUgraphConditionalNodeType,
-) -> Result<CUgraph> {
-    let (mut node, ctx) = (CUgraphNodeParams::default(), stream.context_for_nodes()?);
-    node.r#type = CUgraphNodeType::CU_GRAPH_NODE_TYPE_CONDITIONAL;
-    node.u.conditional =
-        CUDA_CONDITIONAL_NODE_PARAMS { handle, r#type, size: 1, phGraph_out: ptr::null_mut(), ctx };
-    // SAFETY: the handles are live.
-    nodes::append(stream, |added, Frontier { graph, nodes }| unsafe {
-        cuGraphAddNode(added, *graph, nodes.as_ptr(), nodes.len(), &raw mut node)
-    })?;
-    // SAFETY: the driver has pointed this at the node's one body.
-    Ok(unsafe { node.u.conditional.phGraph_out.read() })
+impl Conditions {
+    fn new(context: &Context) -> Result<Self> {
+        let code: DeviceCode = DeviceCode::from_ptx(include_str!("decide.ptx"))?;
+        // SAFETY: that code has the declared kernel.
+        let kernels: Kernels = unsafe { Kernels::from_module(&Module::load(context, &code)?) }?;
+        Ok(Self { outline: Outline::new(context)?, kernels })
+    }
 }
 
 impl Recorder {
-    fn decider(&mut self, stream: &Stream) -> Result<Kernels> {
-        if let Some(Decider(kernels)) = &self.decider {
-            return Ok(kernels.clone());
-        }
-        let code = DeviceCode::from_ptx(include_str!("decide.ptx"))?;
-        // SAFETY: that code has the declared kernel.
-        let kernels = unsafe { Kernels::from_module(&Module::load(stream.context(), &code)?) }?;
-        Ok(self.decider.insert(Decider(kernels)).0.clone())
+    /// Ends the running capture, whose work goes into the outline.
+    fn end_stretch(&mut self) -> Result<&mut Outline> {
+        let capturing: Capturing = self.branches.end()?;
+        // After a failure, some launches may have nodes in a graph that is gone.
+        self.ensure_intact()?;
+        let outline: &mut Outline = &mut self.conditions.as_mut().expect("it has some").outline;
+        // SAFETY: the recording holds all that the capture names, and has noted its launches last.
+        let add = |stretch: CUgraph| unsafe { outline.add(stretch, &mut self.holdings.launches) };
+        capturing.lend(add).map(|()| outline)
+    }
+
+    /// Has `change` open or close a body between two stretches. The second begins even after a failure,
+    /// so that the rest of the closure's work does not really run.
+    fn cross_border(&mut self, change: impl FnOnce(&mut Outline) -> Result<()>) -> Result<()> {
+        let changed: Result<()> = self.end_stretch().and_then(change);
+        changed.and(self.branches.begin())
+    }
+
+    /// The whole of a recording that has conditions.
+    pub(super) fn end_conditions(&mut self) -> Result<Template> {
+        self.end_stretch()?;
+        Ok(self.conditions.take().expect("it has some").outline.into_template())
     }
 }

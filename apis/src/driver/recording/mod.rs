@@ -11,6 +11,8 @@ mod holdings;
 mod instance;
 mod last;
 mod nodes;
+#[cfg(feature = "extras")]
+mod outline;
 mod parameters;
 pub(crate) mod recorder;
 mod replay;

@@ -101,7 +101,8 @@ impl Argument {
 
 /// A launch that has parameters.
 struct Launch {
-    /// What the instantiated graph knows it by, and its node in its own recording.
+    /// What the instantiated graph knows it by, and its node in its own recording. A recording
+    /// that has conditions does not keep the latter, and cannot be a child, which alone needs it.
     node: CUgraphNode,
     recorded: CUgraphNode,
     /// It must be current for a change. That of a green context is not the graph's.

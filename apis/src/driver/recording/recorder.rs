@@ -27,15 +27,16 @@ pub(super) enum Trust {
 }
 
 pub(super) struct Recorder {
+    /// These two come first, since the driver's graphs must not outlive what they name.
     pub(super) branches: Branches,
+    #[cfg(feature = "extras")]
+    pub(super) conditions: Option<super::condition::Conditions>,
     pub(super) memory: Memory,
     pub(super) holdings: Holdings,
     /// How many derived methods that are `recordable` the thread is in.
     permits: u32,
     /// The first thing that went wrong. The graph would lack it, even if the closure goes on.
-    pub(super) failure: Option<String>,
-    #[cfg(feature = "extras")]
-    pub(super) decider: Option<super::condition::Decider>,
+    failure: Option<String>,
 }
 
 thread_local! {
@@ -129,8 +130,12 @@ impl Recorder {
             permits: 0,
             failure: None,
             #[cfg(feature = "extras")]
-            decider: None,
+            conditions: None,
         }
+    }
+
+    pub(super) fn ensure_intact(&self) -> Result<()> {
+        self.failure.as_ref().map_or(Ok(()), |failure| Err(Error::invalid_argument(failure)))
     }
 
     /// The branch, if `stream` is its stand-in.

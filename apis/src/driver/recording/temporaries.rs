@@ -25,10 +25,13 @@ pub(super) struct Memory {
 }
 
 impl Memory {
-    fn hold(&mut self, allocation: &Allocation) -> &mut Held {
-        let new =
-            || Held { share: allocation.share(), access: Access::Read, uses: Uses::default() };
-        self.held.entry(allocation.identity()).or_insert_with(new)
+    fn hold_for(&mut self, allocation: &Allocation, access: Access) -> &mut Held {
+        let new = || Held { share: allocation.share(), access, uses: Uses::default() };
+        let held: &mut Held = self.held.entry(allocation.identity()).or_insert_with(new);
+        if access == Access::Write {
+            held.access = access;
+        }
+        held
     }
 
     /// Notes a use on `branch`, which is kept in order if it would be outside a recording.
@@ -39,10 +42,7 @@ impl Memory {
         allocation: &Allocation,
         access: Access,
     ) -> Result<()> {
-        let held = self.hold(allocation);
-        if access == Access::Write {
-            held.access = access;
-        }
+        let held = self.hold_for(allocation, access);
         allocation.home().map_or(Ok(()), |_| branches.order(branch, &mut held.uses, access))
     }
 
@@ -65,9 +65,17 @@ impl Memory {
             return Ok(allocation);
         }
         let allocation = home.allocate(pool, size)?;
-        self.hold(&allocation);
+        self.hold_for(&allocation, Access::Read);
         self.temporaries.push(allocation.identity());
         Ok(allocation)
+    }
+
+    /// Holds what the `body` of a condition has used, whose work comes before all that is noted later.
+    #[cfg(feature = "extras")]
+    pub(super) fn take_over(&mut self, body: Self) {
+        for (share, access) in body.into_shares() {
+            self.hold_for(&share.allocation(), access);
+        }
     }
 
     pub(super) fn into_shares(self) -> Vec<(Share, Access)> {

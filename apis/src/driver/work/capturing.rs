@@ -6,11 +6,7 @@ use crate::driver::generated::*;
 use crate::{Result, cuda_api};
 
 /// A capture that is running. Dropping it ends that, so that the stream can be used again.
-pub(in crate::driver) struct Capturing {
-    stream: Option<Stream>,
-    /// Whether it fills a graph that is part of another, and so not ours to destroy.
-    is_nested: bool,
-}
+pub(in crate::driver) struct Capturing(Option<Stream>);
 
 /// What a capture has recorded. It is made and dropped with its context current, and having no parent
 /// lets it go at once, before the memory that it names.
@@ -33,6 +29,10 @@ impl Captured {
 
 #[cuda_api]
 impl Template {
+    #[cfg(feature = "extras")]
+    #[unsafe(call(cuGraphCreate(out, 0)))]
+    pub(in crate::driver) fn new(#[parent] context: &Context) -> Result<Self>;
+
     #[unsafe(call(cuGraphInstantiateWithFlags(out, self, 0)))]
     pub(in crate::driver) fn instantiate(&self, #[parent] context: &Context) -> Result<Graph>;
 
@@ -51,37 +51,12 @@ impl Capturing {
         let _announced = stream.enter()?;
         // SAFETY: the stream is live.
         unsafe { cuStreamBeginCapture_v2(stream.raw(), mode) }?;
-        Ok(Self { stream: Some(stream.clone()), is_nested: false })
-    }
-
-    /// Like [`begin`](Self::begin), for a recording's stream whose work goes into `graph`.
-    ///
-    /// # Safety
-    /// `graph` must outlast the result.
-    #[cfg(feature = "extras")]
-    pub(in crate::driver) unsafe fn begin_into(stream: &Stream, graph: CUgraph) -> Result<Self> {
-        let (mode, none) = (CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED, std::ptr::null());
-        // SAFETY: the stream is live, and the caller vouches for the graph.
-        unsafe {
-            cuStreamBeginCaptureToGraph(stream.raw(), graph, none, std::ptr::null(), 0, mode)
-        }?;
-        Ok(Self { stream: Some(stream.clone()), is_nested: true })
-    }
-
-    /// Ends it, and keeps nothing.
-    pub(in crate::driver) fn finish(&mut self) -> Result<()> {
-        let is_nested = self.is_nested;
-        self.end(|captured, _| {
-            if is_nested {
-                captured.into_raw();
-            }
-            Ok(())
-        })
+        Ok(Self(Some(stream.clone())))
     }
 
     /// Ends it, and has `keep` make something of the result.
     fn end<T>(&mut self, keep: impl FnOnce(Captured, &Context) -> Result<T>) -> Result<T> {
-        let stream = self.stream.take().expect("it ends once");
+        let stream = self.0.take().expect("it ends once");
         // That handle means "of the current context", which the captured code may have changed.
         let is_relative = stream.raw() == CU_STREAM_PER_THREAD;
         let _current = is_relative.then(|| stream.context().make_current_for_now());
@@ -91,6 +66,15 @@ impl Capturing {
 
     pub(super) fn into_graph(mut self) -> Result<Graph> {
         self.end(|captured, context| captured.instantiate(context))
+    }
+
+    /// Ends it, and lends the result to `copy`.
+    #[cfg(feature = "extras")]
+    pub(in crate::driver) fn lend(
+        mut self,
+        copy: impl FnOnce(CUgraph) -> Result<()>,
+    ) -> Result<()> {
+        self.end(|captured, _| copy(captured.as_raw()))
     }
 
     pub(in crate::driver) fn into_template(mut self) -> Result<Template> {
@@ -103,8 +87,8 @@ impl Capturing {
 
 impl Drop for Capturing {
     fn drop(&mut self) {
-        if self.stream.is_some() {
-            self.finish().ok();
+        if self.0.is_some() {
+            self.end(|_, _| Ok(())).ok();
         }
     }
 }

@@ -15,20 +15,18 @@ use crate::work::Work;
 
 #[unsafe(no_mangle)]
 extern "C" fn cuStreamBeginCapture_v2(stream: Handle, mode: Mode) -> Status {
-    enter("cuStreamBeginCapture_v2", |call| begin(call, stream, mode, None))
-}
-
-pub(super) fn begin(call: &mut Call, stream: Handle, mode: Mode, body: Option<Handle>) -> Result {
-    let origin = call.stream(stream)?;
-    Status::CAPTURE_UNSUPPORTED.unless(call.streams[&origin].role != Role::Legacy)?;
-    Status::ILLEGAL_STATE.unless(call.capture_of(origin).is_none())?;
-    let (thread, members) = (this_thread(), [(origin, Clock::default())].into());
-    let (nodes, reported, prepared) = Default::default();
-    let capture =
-        Capture { thread, mode, origin, members, nodes, reported, is_valid: true, prepared, body };
-    call.captures.insert(Id::new(), capture);
-    call.punish_foreign_calls();
-    Ok(())
+    enter("cuStreamBeginCapture_v2", |call| {
+        let origin = call.stream(stream)?;
+        Status::CAPTURE_UNSUPPORTED.unless(call.streams[&origin].role != Role::Legacy)?;
+        Status::ILLEGAL_STATE.unless(call.capture_of(origin).is_none())?;
+        let (thread, members) = (this_thread(), [(origin, Clock::default())].into());
+        let (nodes, reported, prepared) = Default::default();
+        let capture =
+            Capture { thread, mode, origin, members, nodes, reported, is_valid: true, prepared };
+        call.captures.insert(Id::new(), capture);
+        call.punish_foreign_calls();
+        Ok(())
+    })
 }
 
 /// The capture lasts until this returns, and ends even if this fails.
@@ -41,20 +39,13 @@ extern "C" fn cuStreamEndCapture(stream: Handle, graph: Out<Handle>) -> Status {
         Status::CAPTURE_UNMATCHED.unless(call.captures[&id].origin == stream)?;
         let capture = call.captures.remove(&id).unwrap();
         call.injected_failure()?;
-        let (body, captured) = (capture.body, capture.into_nodes()?);
-        let Some(body) = body else {
-            return graph.give(create(call, Kind::Graph, captured, None)?);
-        };
-        let name = call.name;
-        let mut outside = call.captures.values_mut().flat_map(|it| &mut it.nodes);
-        let nodes = outside.find_map(|node| match &mut node.task.work {
-            Work::Nested { nodes, condition: Some(it) } if it.handle == body => Some(nodes),
-            _ => None,
-        });
-        *nodes.unwrap_or_else(|| punish!(name, "dead handle: the body has outlasted its graph")) =
-            captured;
-        graph.give(body)
+        graph.give(create(call, Kind::Graph, capture.into_nodes()?, None)?)
     })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuGraphCreate(graph: Out<Handle>, _flags: c_uint) -> Status {
+    enter("cuGraphCreate", |call| graph.give(create(call, Kind::Graph, Vec::new(), None)?))
 }
 
 #[unsafe(no_mangle)]

@@ -108,7 +108,11 @@ unsafe fn launch(
 ) -> Result {
     let stream = call.stream(shape.stream)?;
     // SAFETY: the caller vouches for it.
-    let task = unsafe { task(call, function, shape, arguments) }?;
+    let task = unsafe { task(call, function, shape, arguments) }.inspect_err(|_| {
+        if let Some(capture) = call.capture_of(stream) {
+            call.captures.get_mut(&capture).unwrap().is_valid = false;
+        }
+    })?;
     call.submit(stream, task)
 }
 

@@ -1,23 +1,59 @@
-//! Child graphs and conditional nodes, in a graph that is being captured. Each counts as one task.
+//! Child graphs and conditional nodes. Each counts as one task.
+//!
+//! A child's graph has the same handle as its node, and a body's the same as its condition.
 
 use std::ffi::c_uint;
 
 use super::Out;
 use crate::bytes::Span;
 use crate::call::{Call, enter};
-use crate::capture::Mode;
+use crate::capture::{Node, find_node};
+use crate::clock::Clock;
 use crate::handles::{Handle, Id, Kind};
 use crate::status::{Result, Status};
 use crate::work::{Condition, Work};
 
-/// Makes a node, which enters the capture of `graph` once its stream is told to follow it.
-fn prepare(call: &mut Call, graph: Handle, work: Work) -> Result<Handle> {
-    let (task, name) = (call.task(work), call.name);
-    let Some((_, capture)) = call.captures.iter_mut().find(|(id, _)| id.handle() == graph) else {
-        punish!(name, "dead handle: {graph:#x} is no graph that is being captured");
+/// The nodes of a graph that is not instantiated, or of a part of one.
+fn nodes_in(call: &mut Call, graph: Handle) -> &mut Vec<Node> {
+    let is_owner = |node: &Node| match &node.task.work {
+        Work::Nested { condition: Some(condition), .. } => condition.handle == graph,
+        _ => node.handle == graph,
     };
-    capture.prepared = Some(task);
-    Ok(Id::new().handle())
+    let mut wholes = call.graphs.iter_mut().filter(|(_, it)| it.source.is_none());
+    let around = wholes.find_map(|(id, it)| find_node(&mut it.nodes, &is_owner).map(|_| *id));
+    let whole = around.unwrap_or_else(|| call.find(Kind::Graph, graph).id);
+    let (name, nodes) = (call.name, &mut call.graphs.get_mut(&whole).unwrap().nodes);
+    if around.is_none() {
+        return nodes;
+    }
+    match &mut find_node(nodes, &is_owner).unwrap().task.work {
+        Work::Nested { nodes, .. } => nodes,
+        _ => punish!(name, "dead handle: {graph:#x} is a node that has no graph"),
+    }
+}
+
+/// In a capture, the new node enters once its stream is told to follow it. Any other graph must be a
+/// chain, so `after` must be its last node.
+fn add(call: &mut Call, graph: Handle, after: Option<Handle>, work: Work) -> Result<Handle> {
+    let task = call.task(work);
+    if let Some((_, capture)) = call.captures.iter_mut().find(|(id, _)| id.handle() == graph) {
+        capture.prepared = Some(task);
+        return Ok(Id::new().handle());
+    }
+    let nodes = nodes_in(call, graph);
+    Status::INVALID_VALUE.unless(after == nodes.last().map(|last| last.handle))?;
+    let (lane, mut work) =
+        (nodes.first().map_or_else(Id::new, |it| it.point.stream), Clock::default());
+    nodes.iter().for_each(|_| _ = work.tick(lane));
+    nodes.push(Node::new(task, lane, &mut work));
+    Ok(nodes[nodes.len() - 1].handle)
+}
+
+/// # Safety
+/// `nodes` must point to `count` handles.
+unsafe fn first(nodes: *const Handle, count: usize) -> Option<Handle> {
+    // SAFETY: the caller vouches for it.
+    (count > 0).then(|| unsafe { nodes.read() })
 }
 
 #[unsafe(no_mangle)]
@@ -37,17 +73,35 @@ extern "C" fn cuStreamUpdateCaptureDependencies(
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cuGraphAddChildGraphNode(
+unsafe extern "C" fn cuGraphAddChildGraphNode(
     node: Out<Handle>,
     graph: Handle,
-    _: usize,
-    _: usize,
+    after: *const Handle,
+    count: usize,
     child: Handle,
 ) -> Status {
     enter("cuGraphAddChildGraphNode", |call| {
-        let nodes = call.graphs[&call.find(Kind::Graph, child).id].nodes.clone();
+        let mut nodes = call.graphs[&call.find(Kind::Graph, child).id].nodes.clone();
         call.check_captured(&nodes);
-        node.give(prepare(call, graph, Work::Nested { nodes, condition: None })?)
+        for node in &mut nodes {
+            (node.original, node.handle) = (Some(node.handle), Id::new().handle());
+        }
+        // SAFETY: the caller vouches for the array.
+        let after = unsafe { first(after, count) };
+        node.give(add(call, graph, after, Work::Nested { nodes, condition: None })?)
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuGraphChildGraphNodeGetGraph(node: Handle, graph: Out<Handle>) -> Status {
+    enter("cuGraphChildGraphNodeGetGraph", |_| graph.give(node))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuGraphNodeFindInClone(copy: Out<Handle>, node: Handle, graph: Handle) -> Status {
+    enter("cuGraphNodeFindInClone", |call| {
+        let found = nodes_in(call, graph).iter().find(|it| it.original == Some(node));
+        copy.give(found.ok_or(Status::INVALID_VALUE)?.handle)
     })
 }
 
@@ -76,13 +130,12 @@ struct Conditional {
     body: *const Handle,
 }
 
-/// The body's graph has the same handle as its condition.
 #[unsafe(no_mangle)]
-extern "C" fn cuGraphAddNode(
+unsafe extern "C" fn cuGraphAddNode(
     node: Out<Handle>,
     graph: Handle,
-    _: usize,
-    _: usize,
+    after: *const Handle,
+    count: usize,
     new: &mut Conditional,
 ) -> Status {
     enter("cuGraphAddNode", |call| {
@@ -90,24 +143,8 @@ extern "C" fn cuGraphAddNode(
         new.body = &raw const **body;
         let condition =
             Condition { handle: new.handle, value: value.clone(), is_a_loop: new.is_a_loop == 1 };
-        node.give(prepare(
-            call,
-            graph,
-            Work::Nested { nodes: Vec::new(), condition: Some(condition) },
-        )?)
-    })
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn cuStreamBeginCaptureToGraph(
-    stream: Handle,
-    body: Handle,
-    _: usize,
-    _: usize,
-    _: usize,
-    mode: Mode,
-) -> Status {
-    enter("cuStreamBeginCaptureToGraph", |call| {
-        super::graphs::begin(call, stream, mode, Some(body))
+        let work = Work::Nested { nodes: Vec::new(), condition: Some(condition) };
+        // SAFETY: the caller vouches for the array.
+        node.give(add(call, graph, unsafe { first(after, count) }, work)?)
     })
 }

@@ -15,6 +15,7 @@ scenarios!(
     loops_nest_and_run_the_same_eagerly,
     a_body_keeps_in_order_with_other_branches,
     a_streams_work_after_a_body_follows_its_work_inside,
+    events_and_parameters_cross_a_bodys_borders,
     a_body_may_fail_or_panic,
     what_cannot_be_nested_is_named,
 );
@@ -150,19 +151,49 @@ fn a_streams_work_after_a_body_follows_its_work_inside(context: &Context) {
     assert_eq!(unordered.to_vec().unwrap(), [2]);
 }
 
+fn events_and_parameters_cross_a_bodys_borders(context: &Context) {
+    let (kernels, stream, mut sum) = set_up(context);
+    let (side, [before, inside]) =
+        (context.stream().unwrap(), [(); 2].map(|()| Event::new(context).unwrap()));
+    let values = [1, 10, 100].map(Parameter::new);
+    let (mut graph, ()) = RecordedGraph::record(&stream, |stream| {
+        add(&kernels, &side, &mut sum, values[0])?;
+        side.record(&before)?;
+        stream.run_if(&word(stream, 1)?, |stream| {
+            stream.wait_for(&before)?;
+            add(&kernels, stream, &mut sum, values[1])?;
+            stream.record(&inside)
+        })?;
+        side.wait_for(&inside)?;
+        add(&kernels, &side, &mut sum, values[2])
+    })
+    .unwrap();
+    graph.replay(&stream).unwrap();
+    values.into_iter().for_each(|it| graph.set(it, 2 * it.value()).unwrap());
+    graph.replay(&stream).unwrap();
+    assert_eq!(sum.to_vec().unwrap(), [333]);
+}
+
 fn a_body_may_fail_or_panic(context: &Context) {
     let (kernels, stream, mut sum) = set_up(context);
     let (flag, side) = (word(&stream, 1).unwrap(), context.stream().unwrap());
-    let endings: [fn(&Stream) -> Result<()>; 3] = [
-        |_| Err(Error::invalid_argument("its own")),
-        |_| panic!("on purpose"),
-        Stream::synchronize,
+    let endings: [&dyn Fn(&Stream) -> Result<()>; 4] = [
+        &|_| Err(Error::invalid_argument("its own")),
+        &|_| panic!("on purpose"),
+        &Stream::synchronize,
+        // The driver gives the capture up.
+        &|stream| kernels.spin(stream, LaunchConfig::new([1; 3], [4096, 1, 1]), 1),
     ];
-    for ending in endings {
+    for (ending, is_nested) in endings.into_iter().flat_map(|it| [(it, false), (it, true)]) {
         let recorded = RecordedGraph::record(&stream, |stream| {
-            let body =
-                |stream: &Stream| add(&kernels, &side, &mut sum, 1).and_then(|()| ending(stream));
+            let body = |stream: &Stream| {
+                add(&kernels, &side, &mut sum, 1)?;
+                if is_nested { stream.run_if(&flag, ending) } else { ending(stream) }
+            };
             panic::catch_unwind(AssertUnwindSafe(|| stream.run_if(&flag, body))).ok();
+            // Neither may run, nor harm what is left of the recording.
+            add(&kernels, stream, &mut sum, 100).ok();
+            panic::catch_unwind(AssertUnwindSafe(|| ending(stream))).ok();
             Ok::<_, Error>(())
         });
         assert!(recorded.is_err());

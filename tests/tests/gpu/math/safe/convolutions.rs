@@ -1,7 +1,7 @@
 use std::array;
 
 use cuda_api::cudnn::{Dnn, Geometry};
-use cuda_api::driver::Stream;
+use cuda_api::driver::{RecordedGraph, Stream};
 use cuda_api::libraries::CUDNN;
 use cuda_api::math::Real;
 use half::{bf16, f16};
@@ -127,3 +127,27 @@ macro_rules! types {
 }
 
 types!(of_f16: f16, of_bf16: bf16, of_f32: f32, of_f64: f64);
+
+/// For a convolution with groups, cuDNN forks streams of its own.
+#[test]
+#[ignore = "needs a GPU"]
+fn a_handle_serves_before_inside_and_after_a_body() {
+    let stream = stream_for(&CUDNN);
+    let geometry = Geometry::new(2, 8, [16, 16], 8, [3, 3]).with_padding([1, 1]).with_groups(2);
+    let layer = Dnn::new(stream.context()).unwrap().convolution::<f32, 2>(geometry).unwrap();
+    let (x, flag) = (stream.alloc_from(&[1.0; 4096]).unwrap(), stream.alloc_from(&[1]).unwrap());
+    let mut results = Vec::new();
+    let mut work = |stream: &Stream| {
+        let (mut weights, mut y) = (stream.alloc(8 * 36)?, stream.alloc(4096)?);
+        layer.backward_weights(stream, &x, &x, &mut weights)?;
+        layer.forward(stream, &x, &weights, &mut y)?;
+        layer.backward_data(stream, &x, &weights, &mut y).map(|()| results.push(y))
+    };
+    work(&stream).unwrap();
+    let thrice = |it: &Stream| work(it).and(it.run_if(&flag, &mut work)).and(work(it));
+    RecordedGraph::record(&stream, thrice).unwrap().0.replay(&stream).unwrap();
+    let results = Vec::from_iter(results.iter().map(|y| y.to_vec().unwrap()));
+    let is_close =
+        |y: &Vec<f32>| y.iter().zip(&results[0]).all(|(a, b)| (a / b - 1.0).abs() < 0.01);
+    assert!(results.len() == 4 && results.iter().all(is_close));
+}
