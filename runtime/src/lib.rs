@@ -49,6 +49,7 @@ pub mod search {
 /// What expansions and this project's other crates call. None of it is public API.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::base::contain;
     pub use crate::expansion::*;
     pub use crate::libraries::nvrtc::{Headers, Installation};
     pub use crate::platform::open_tool;

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use crate::base::discard;
+use crate::base::{contain, discard};
 use crate::call::{Cause, Error, Result};
 
 /// Carries a callback's error to the Rust code that is waiting for it, on whichever thread.
@@ -91,7 +91,7 @@ pub fn guard<T, E: From<Error>, R>(
     };
     let report = || on_error(failed.unwrap_or_else(E::from));
     // The panic hook has shown this one, and there is nobody left to tell.
-    catch_unwind(AssertUnwindSafe(report)).unwrap_or_else(discard);
+    contain(report);
     failure
 }
 

@@ -1,7 +1,10 @@
 //! What replays and awaits cost in calls, and how they meet faults.
 
+use std::pin::Pin;
+use std::sync::{Arc, mpsc};
+use std::task::{self, Wake, Waker};
 use std::time::Duration;
-use std::{fs, thread};
+use std::{fs, panic, thread};
 
 use cuda_api::Error;
 use cuda_api::driver::*;
@@ -173,6 +176,34 @@ fn a_fault_wakes_every_task_with_its_error() {
             tasks.map(|task| task.join().unwrap())
         });
         assert!(errors.iter().all(Error::is_sticky), "{errors:?}");
+    });
+}
+
+#[test]
+fn a_waker_whose_panic_panics_again_does_not_end_the_watching() {
+    struct Payload;
+    impl Drop for Payload {
+        fn drop(&mut self) {
+            panic!("again");
+        }
+    }
+    struct Panicking(mpsc::Sender<()>);
+    impl Wake for Panicking {
+        fn wake(self: Arc<Self>) {
+            self.0.send(()).unwrap();
+            panic::panic_any(Payload);
+        }
+    }
+    held(|_, [stream, ..]| {
+        let (sender, woken) = mpsc::channel();
+        let waker = Waker::from(Arc::new(Panicking(sender)));
+        let _work = stream.alloc_zeroed::<u8>(1).unwrap();
+        let mut futures = [stream.done(), stream.done()];
+        for future in &mut futures {
+            assert!(Pin::new(future).poll(&mut task::Context::from_waker(&waker)).is_pending());
+        }
+        simulator::drain();
+        (0..2).for_each(|_| woken.recv_timeout(Duration::from_secs(30)).unwrap());
     });
 }
 

@@ -6,7 +6,6 @@
 //! The thread owns nothing of CUDA's, so every release stays with the program's own threads.
 
 use std::collections::BTreeMap;
-use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
@@ -14,6 +13,7 @@ use std::task::Waker;
 use std::time::{Duration, Instant};
 use std::{mem, thread};
 
+use crate::__private::contain;
 use crate::driver::current::{self, Afterwards};
 use crate::driver::ownership::guard::{self, Key, Subject};
 use crate::driver::ownership::{Relaxed, doubles, lock, unique_number};
@@ -91,8 +91,7 @@ impl Target {
         // A tracing subscriber may panic, and the other tasks must still be woken.
         let is_running = || ask().is_ok_and(|outcome| !outcome.is_success());
         IN_USE.store(self.event.addr(), SeqCst);
-        let is_over = self.is_revoked.load(SeqCst)
-            || !panic::catch_unwind(AssertUnwindSafe(is_running)).unwrap_or(false);
+        let is_over = self.is_revoked.load(SeqCst) || !contain(is_running).unwrap_or(false);
         IN_USE.store(0, SeqCst);
         is_over
     }
@@ -155,7 +154,7 @@ fn serve() {
 
         for (number, _) in oldest.into_iter().chain(next).filter(|(_, target)| target.is_over()) {
             last_news = Instant::now();
-            panic::catch_unwind(|| withdraw(number).map(Waker::wake)).ok();
+            contain(|| withdraw(number).map(Waker::wake));
         }
         match cursor {
             0 if last_news.elapsed() < EAGERNESS => pause(),

@@ -39,6 +39,6 @@ pub(crate) unsafe fn drop_later<T: 'static>(context: Option<&Context>, value: T,
 #[cfg(all(feature = "cufile", unix))]
 pub(crate) fn catch_up_without_context() {
     for entry in WITHOUT_CONTEXT.take_due(Wait::Anything, Vec::new) {
-        super::contain(|| drop(entry));
+        crate::__private::contain(|| drop(entry));
     }
 }

@@ -14,7 +14,6 @@ mod releases;
 mod slots;
 pub(crate) mod thread;
 
-use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -33,12 +32,6 @@ pub(crate) use self::slots::Announcement;
 /// No state here is left half changed by a panic, so a poisoned lock is as good as any.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Runs a release that was put off. It may run the program's destructors, whose panic must neither
-/// fail the call that came upon it, nor lose the other releases.
-fn contain(release: impl FnOnce()) {
-    panic::catch_unwind(AssertUnwindSafe(release)).ok();
 }
 
 /// It is never zero. Unlike a handle or an address, it is not used again.

@@ -7,8 +7,8 @@ use std::{mem, ptr};
 use super::gate::Gate;
 use super::guard::{self, Key, Subject};
 use super::queue::{Entry, Queue, Release, Wait};
-use super::{contain, doubles, lock, thread};
-use crate::__private::{self, Waits};
+use super::{doubles, lock, thread};
+use crate::__private::{self, Waits, contain};
 use crate::driver::current::{self, Afterwards};
 use crate::driver::memory::Heap;
 use crate::driver::{
@@ -218,7 +218,8 @@ impl Releases {
         if wait != Wait::Nothing {
             self.undo_registrations();
         }
-        wait.limiting(|| due.into_iter().for_each(|entry| contain(|| self.attempt(entry))));
+        // A destructor of the program's must neither fail this call, nor lose the other releases.
+        wait.limiting(|| due.into_iter().for_each(|entry| _ = contain(|| self.attempt(entry))));
     }
 
     fn attempt(&self, mut entry: Entry) {

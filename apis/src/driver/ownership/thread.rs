@@ -6,8 +6,7 @@ use std::cell::{Cell, RefCell};
 use std::mem::{self, ManuallyDrop};
 use std::ptr;
 
-use super::contain;
-use crate::__private::is_in_subscriber;
+use crate::__private::{contain, is_in_subscriber};
 use crate::driver::recording::recorder;
 use crate::{Error, Result};
 
@@ -117,7 +116,9 @@ pub(crate) fn after_capture(task: impl FnOnce() + 'static) {
 
 pub(super) fn end_capture() {
     CAPTURE.set(None);
-    POSTPONED.with_borrow_mut(|tasks| mem::take(&mut **tasks)).into_iter().for_each(contain);
+    for task in POSTPONED.with_borrow_mut(|tasks| mem::take(&mut **tasks)) {
+        contain(task);
+    }
 }
 
 /// An address that no other running thread has.

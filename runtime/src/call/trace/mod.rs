@@ -4,11 +4,10 @@ mod names;
 
 use std::cell::Cell;
 use std::fmt;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub(crate) use self::names::with_names;
 use super::{Error, Library, Result, Symbol};
-use crate::base::discard;
+use crate::base::contain;
 use crate::finder::Loaded;
 
 /// Runs a `tracing` macro with the library's target. A target must be a literal, so each has an arm.
@@ -29,15 +28,6 @@ macro_rules! for_library {
 
 pub(crate) use for_library;
 
-/// Runs a subscriber's code. Its panic, which the hook has shown, ends here: unwinding between a
-/// call and its result would free what the library has just been lent.
-pub(crate) fn contain<T: Default>(work: impl FnOnce() -> T) -> T {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
-        discard(payload);
-        T::default()
-    })
-}
-
 thread_local!(static IS_EMITTING: Cell<bool> = const { Cell::new(false) });
 
 /// Whether this thread is inside a subscriber that handles one of our events.
@@ -46,13 +36,13 @@ pub fn is_in_subscriber() -> bool {
     IS_EMITTING.get()
 }
 
-/// Like [`contain`], for an event. The calls that a subscriber makes meanwhile cause none, or each
-/// event would lead to the next.
+/// Runs a subscriber's code. Its panic ends here, since unwinding between a call and its result would free
+/// what the library has just been lent. Its own calls cause no events, or each would lead to the next.
 pub(crate) fn emit<T: Default>(work: impl FnOnce() -> T) -> T {
     if IS_EMITTING.replace(true) {
         return T::default();
     }
-    let result = contain(work);
+    let result = contain(work).unwrap_or_default();
     IS_EMITTING.set(false);
     result
 }

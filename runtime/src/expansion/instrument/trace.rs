@@ -6,7 +6,8 @@ use std::time::Instant;
 use tracing::{Dispatch, Level, Span, dispatcher};
 
 use super::Value;
-use crate::call::trace::{contain, emit, for_library};
+use crate::base::contain;
+use crate::call::trace::{emit, for_library};
 use crate::call::{Library, Status, Symbol};
 use crate::platform::loader;
 
@@ -17,7 +18,7 @@ fn is_traced(library: &Library) -> bool {
 /// Makes `work` report to this thread's subscriber and span, on whichever thread it runs.
 pub fn in_current_span<T>(work: impl FnOnce() -> T) -> impl FnOnce() -> T {
     let subscriber = dispatcher::get_default(Dispatch::clone);
-    let span = contain(|| Some(Span::current()));
+    let span = contain(Span::current);
     move || {
         dispatcher::with_default(&subscriber, || {
             let entered = contain(|| span.map(Span::entered));
