@@ -6,6 +6,7 @@ use super::outline::Outline;
 use super::recorder::{self, Recorder};
 use super::temporaries::Memory;
 use crate::driver::generated::*;
+use crate::driver::memory::{InUse, Share};
 use crate::driver::work::{Capturing, Template};
 use crate::driver::{Context, DeviceView, DeviceViewMut, LaunchConfig, Module, Stream};
 use crate::{DeviceCode, Error, Result, cuda_api};
@@ -178,6 +179,7 @@ impl Recorder {
         let capturing: Capturing = self.branches.end()?;
         // After a failure, some launches may have nodes in a graph that is gone.
         self.ensure_intact()?;
+        let _in_use = InUse::begin(self.memory.shares().map(Share::state))?;
         let outline: &mut Outline = &mut self.conditions.as_mut().expect("it has some").outline;
         // SAFETY: the recording holds all that the capture names, and has noted its launches last.
         let add = |stretch: CUgraph| unsafe { outline.add(stretch, &mut self.holdings.launches) };
@@ -187,6 +189,7 @@ impl Recorder {
     /// Has `change` open or close a body between two stretches. The second begins even after a failure,
     /// so that the rest of the closure's work does not really run.
     fn cross_border(&mut self, change: impl FnOnce(&mut Outline) -> Result<()>) -> Result<()> {
+        let _current = self.branches.source(0).context().make_current_for_now()?;
         let changed: Result<()> = self.end_stretch().and_then(change);
         changed.and(self.branches.begin())
     }

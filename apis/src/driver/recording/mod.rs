@@ -1,7 +1,8 @@
 //! Graphs that own what they use, and so are safe to replay.
 //!
 //! While a thread records, its [`recorder`] turns each stream that it uses into a [branch](branches)
-//! of one capture, and notes what the work needs in the graph's [`Holdings`].
+//! of a capture, and notes what the work needs in the graph's [`Holdings`]. Only conditions make it
+//! take several captures.
 
 mod branches;
 mod child;

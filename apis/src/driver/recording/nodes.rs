@@ -15,7 +15,7 @@ pub(super) struct Frontier {
 
 impl Frontier {
     /// `stream` must be a stand-in of this thread's recording.
-    pub(super) fn of(stream: &Stream) -> Result<Self> {
+    fn of(stream: &Stream) -> Result<Self> {
         let (mut status, mut graph, mut nodes, mut count) =
             (Default::default(), ptr::null_mut(), ptr::null(), 0);
         // SAFETY: the outputs are valid, and the array lasts until the next call on the stream.

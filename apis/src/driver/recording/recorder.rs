@@ -27,7 +27,7 @@ pub(super) enum Trust {
 }
 
 pub(super) struct Recorder {
-    /// These two come first, since the driver's graphs must not outlive what they name.
+    /// It comes first, so that a capture ends before what it names is let go.
     pub(super) branches: Branches,
     #[cfg(feature = "extras")]
     pub(super) conditions: Option<super::condition::Conditions>,

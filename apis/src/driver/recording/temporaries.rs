@@ -78,6 +78,11 @@ impl Memory {
         }
     }
 
+    #[cfg(feature = "extras")]
+    pub(super) fn shares(&self) -> impl Iterator<Item = &Share> + Clone {
+        self.held.values().map(|held| &held.share)
+    }
+
     pub(super) fn into_shares(self) -> Vec<(Share, Access)> {
         self.held.into_values().map(|held| (held.share, held.access)).collect()
     }

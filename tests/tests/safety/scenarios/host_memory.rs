@@ -13,6 +13,7 @@ scenarios!(
     the_host_sees_managed_memory_after_all_streams,
     registered_memory_is_used_in_place_and_given_back,
     a_graph_keeps_registered_memory_or_is_refused,
+    memory_that_is_taken_back_before_a_body_fails_the_recording,
     no_replay_runs_beside_the_hosts_reference,
 );
 
@@ -82,6 +83,18 @@ fn a_graph_keeps_registered_memory_or_is_refused(context: &Context) {
     keeps.replay(&stream).unwrap();
     assert!(copy.to_vec().unwrap() == [1; LEN]);
     assert!(loses.replay(&stream).unwrap_err().to_string().contains("given up"));
+}
+
+fn memory_that_is_taken_back_before_a_body_fails_the_recording(context: &Context) {
+    let stream = context.stream().unwrap();
+    let mut values = RegisteredBuffer::new(&stream, vec![0; LEN]).unwrap();
+    let flag = stream.alloc_from(&[1]).unwrap();
+    let recorded = RecordedGraph::record(&stream, |stream| {
+        stream.fill(&mut values, 7)?;
+        thread::spawn(move || values.into_inner().unwrap()).join().unwrap();
+        stream.run_if(&flag, |_| Ok::<_, cuda_api::Error>(()))
+    });
+    assert!(recorded.unwrap_err().to_string().contains("given up"));
 }
 
 fn no_replay_runs_beside_the_hosts_reference(context: &Context) {

@@ -56,8 +56,8 @@ unsafe fn get_or_make<T>(
 }
 
 impl Heap {
-    /// Comes before any use of a pool. A thread may end while its per-thread stream has work that follows
-    /// such a use. The driver then needs its thread for callbacks, and deadlocks if it has yet to start it.
+    /// Comes before a stream allocates. A thread may end while its per-thread stream has work that follows
+    /// an allocation. The driver then needs its thread for callbacks, and deadlocks if it has yet to start it.
     pub(super) fn start_callback_thread(&self, context: &Context) -> Result<()> {
         extern "C" fn nothing(_: *mut c_void) {}
 
