@@ -78,8 +78,13 @@ sanitize)
     sanitizer=(compute-sanitizer --leak-check full --error-exitcode 1)
     examples "${sanitizer[@]}"
     # The libraries keep memory until the process ends, and probe the driver with calls that fail.
-    check "the math libraries" compute-sanitizer --error-exitcode 1 --report-api-errors no \
-        bin/gpu --ignored --quiet --test-threads 1 math::safe:: --skip collectives::a_ --skip longer_than_an_int
+    # Each group has a process of its own, since a missing library ends that.
+    groups=$(bin/gpu --list --ignored math::safe:: | sed -n 's/[a-z0-9_]*: test$//p' | uniq)
+    [ -n "$groups" ] || check "listing the math tests" false
+    for group in $groups; do
+        check "$group" compute-sanitizer --error-exitcode 1 --report-api-errors no \
+            bin/gpu --ignored --quiet --test-threads 1 "$group" --skip collectives::a_ --skip longer_than_an_int
+    done
     # These make calls fail on purpose, and what they forgot would count as a leak.
     check "random programs" env CUDA_API_TEST_SKIP=forget,open_a_library,load_what_is_not_there CUDA_API_TEST_SANITIZED=1 \
         "${sanitizer[@]}" --report-api-errors no bin/gpu --ignored --exact --nocapture --quiet random::short
