@@ -60,6 +60,30 @@ fn green_streams_and_their_graphs_keep_to_their_shares() {
     );
 }
 
+/// No graph is replayed here that the share might never start.
+#[test]
+#[ignore = "needs a GPU of compute capability 9.0"]
+fn blocks_that_must_run_at_once_must_fit_their_share() {
+    let context = context();
+    let (ops, stream) = (Ops::compile(&context).unwrap(), context.split(8).unwrap().0.stream());
+    let (stream, kernel) = (stream.unwrap(), ops.kernel_named("locate").unwrap());
+    kernel.set(Kernel::ALLOWS_LARGE_CLUSTERS, 1).unwrap();
+    // Each has a multiprocessor to itself.
+    let blocks = |count| LaunchConfig::new([count, 1, 1], [1; 3]).with_shared_memory(200 << 10);
+    let record = |config| {
+        RecordedGraph::record(&stream, |it| ops.locate(it, config, &mut it.alloc(16)?))
+            .map(|(graph, ())| graph)
+    };
+    for config in [blocks(8).cooperative(), blocks(16).with_cluster([2, 1, 1])] {
+        record(config).unwrap().replay(&stream).unwrap().wait().unwrap();
+    }
+    let paired = blocks(16).with_cluster([2, 1, 1]).cooperative();
+    for config in [blocks(16).cooperative(), paired, blocks(16).with_cluster([16, 1, 1])] {
+        let error = record(config).expect_err(&format!("{config:?}")).to_string();
+        assert!(error.contains("with 16 blocks that run at once: "), "{config:?}: {error}");
+    }
+}
+
 #[test]
 #[ignore = "needs a GPU"]
 fn attributes_and_kernel_names_are_what_a_kernel_finds() {

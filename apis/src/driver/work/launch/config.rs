@@ -97,3 +97,8 @@ impl LaunchConfig {
             && !self.is_programmatic
     }
 }
+
+/// How many blocks or threads a shape has.
+pub(super) fn size(shape: [u32; 3]) -> u128 {
+    shape.map(u128::from).iter().product()
+}

@@ -3,7 +3,10 @@
 mod arguments;
 mod config;
 mod list;
+mod options;
 mod refusal;
+#[cfg(feature = "extras")]
+mod share;
 
 use std::ffi::c_void;
 use std::ptr;
@@ -69,7 +72,7 @@ impl Stream {
         // caller vouches for the rest.
         let queued = self.in_context(|stream| unsafe {
             if !config.is_plain() {
-                return launch_with_options(function, config, stream, parameters);
+                return self.launch_with_options(kernel, config, parameters);
             }
             cuLaunchKernel(
                 function,
@@ -87,53 +90,21 @@ impl Stream {
         });
         queued.map_err(|error| refusal::explain(error, kernel, self, config))
     }
-}
 
-/// # Safety
-/// As for `cuLaunchKernel`.
-#[inline(never)]
-unsafe fn launch_with_options(
-    function: CUfunction,
-    config: &LaunchConfig,
-    stream: CUstream,
-    parameters: *mut *mut c_void,
-) -> Result<()> {
-    use CUlaunchAttributeID as Id;
-    let (mut attributes, mut count) = ([CUlaunchAttribute::default(); 4], 0);
-    let mut add = |id: Id, set: &dyn Fn(&mut CUlaunchAttributeValue)| {
-        attributes[count].id = id;
-        set(&mut attributes[count].value);
-        count += 1;
-    };
-    if let Some([x, y, z]) = config.cluster {
-        add(Id::CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, &|it| {
-            it.clusterDim = CUlaunchAttributeValue_clusterDim { x, y, z }
-        });
+    /// # Safety
+    /// As for [`launch_unguarded`](Self::launch_unguarded).
+    #[inline(never)]
+    unsafe fn launch_with_options(
+        &self,
+        kernel: &Kernel,
+        config: &LaunchConfig,
+        parameters: *mut *mut c_void,
+    ) -> Result<()> {
+        #[cfg(feature = "extras")]
+        share::ensure_fits(kernel, self, config)?;
+        // SAFETY: the caller vouches for it.
+        options::with(config, self.raw(), |launch| unsafe {
+            cuLaunchKernelEx(launch, kernel.as_raw(), parameters, ptr::null_mut())
+        })
     }
-    if let Some(priority) = config.priority {
-        add(Id::CU_LAUNCH_ATTRIBUTE_PRIORITY, &|it| it.priority = priority);
-    }
-    if config.is_cooperative {
-        add(Id::CU_LAUNCH_ATTRIBUTE_COOPERATIVE, &|it| it.cooperative = 1);
-    }
-    if config.is_programmatic {
-        add(Id::CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, &|it| {
-            it.programmaticStreamSerializationAllowed = 1
-        });
-    }
-    let LaunchConfig { grid, block, shared_memory, .. } = *config;
-    let launch = CUlaunchConfig {
-        gridDimX: grid[0],
-        gridDimY: grid[1],
-        gridDimZ: grid[2],
-        blockDimX: block[0],
-        blockDimY: block[1],
-        blockDimZ: block[2],
-        sharedMemBytes: shared_memory,
-        hStream: stream,
-        attrs: attributes.as_mut_ptr(),
-        numAttrs: count as u32,
-    };
-    // SAFETY: there are so many attributes, and the caller vouches for the rest.
-    unsafe { cuLaunchKernelEx(&raw const launch, function, parameters, ptr::null_mut()) }
 }

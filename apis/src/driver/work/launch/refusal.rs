@@ -1,6 +1,6 @@
 //! Why the driver refused a launch, which its status does not say.
 
-use super::LaunchConfig;
+use super::config::{LaunchConfig, size};
 use crate::driver::ownership::doubles;
 use crate::driver::{CUdevice_attribute as Limit, CUresult, Kernel, Stream};
 use crate::{Error, Result};
@@ -35,9 +35,8 @@ fn cause(kernel: &Kernel, stream: &Stream, config: &LaunchConfig) -> Result<Opti
         (*config, kernel.context().device()?);
     let limit =
         |limit: Limit, axis: usize| device.attribute(Limit(limit.0 + axis as u32)).map(i64::from);
-    let product = |shape: [u32; 3]| shape.map(u128::from).iter().product::<u128>();
 
-    let (threads, most) = (product(block), kernel.get(Kernel::MAX_THREADS_PER_BLOCK)?);
+    let (threads, most) = (size(block), kernel.get(Kernel::MAX_THREADS_PER_BLOCK)?);
     if threads > most as u128 {
         return Ok(Some(format!("with {threads} threads in a block: its limit is {most}")));
     }
@@ -70,8 +69,8 @@ fn cause(kernel: &Kernel, stream: &Stream, config: &LaunchConfig) -> Result<Opti
                 "in clusters of {cluster:?}, which do not divide the grid of {grid:?}"
             )));
         }
-        if product(cluster) > 8 && kernel.get(Kernel::ALLOWS_LARGE_CLUSTERS)? == 0 {
-            let blocks = product(cluster);
+        if size(cluster) > 8 && kernel.get(Kernel::ALLOWS_LARGE_CLUSTERS)? == 0 {
+            let blocks = size(cluster);
             return Ok(Some(format!(
                 "with {blocks} blocks in a cluster: without `ALLOWS_LARGE_CLUSTERS` the limit is 8"
             )));
@@ -79,7 +78,7 @@ fn cause(kernel: &Kernel, stream: &Stream, config: &LaunchConfig) -> Result<Opti
     }
     let processors = limit(Limit::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 0)? as u128;
     let (blocks, most) = (
-        product(grid),
+        size(grid),
         processors * u128::from(kernel.blocks_per_multiprocessor(threads as u32, shared_memory)?),
     );
     Ok((config.is_cooperative && blocks > most)
