@@ -27,6 +27,7 @@ __global__ void together(int *out, int value) {
     *out = grid.is_valid() * value;
 }
 __global__ void clustered(int *out, int value) { *out = cooperative_groups::this_cluster().num_blocks() * value; }
+__global__ void __cluster_dims__(2) paired(int *out) { *out = cooperative_groups::this_cluster().num_blocks(); }
 __global__ void roomy(int *out, int value) {
     extern __shared__ volatile int words[];
     words[25000] = value;
@@ -43,6 +44,7 @@ unsafe extern "C" {
     safe fn kinds(#[slice(len = 1)] out: *mut f64, small: u8, padded: Padded, factor: f32);
     safe fn together(#[slice(len = 1)] out: *mut i32, value: i32);
     safe fn clustered(#[slice(len = 1)] out: *mut i32, value: i32);
+    safe fn paired(#[slice(len = 1)] out: *mut i32);
     #[launch(shared = 100_004)]
     safe fn roomy(#[slice(len = 1)] out: *mut i32, value: i32);
     safe fn dependent(#[slice(len = 1)] out: *mut i32, value: i32);
@@ -76,6 +78,36 @@ fn parameters_of_every_kind_leave_a_launchs_options_alone() -> Result<()> {
         assert_eq!(results.0.to_vec()?, [200.0 + f64::from(round) / 2.0]);
         assert_eq!(results.1.to_vec()?, [round, 4 * round, 2 * round]);
         results = graph.update(&stream, work)?;
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU of compute capability 9.0"]
+fn an_update_takes_the_new_clusters() -> Result<()> {
+    let stream = context().stream()?;
+    let (ops, mut size) = (Ops::compile(stream.context())?, stream.alloc(1)?);
+    let blocks = LaunchConfig::new([4, 1, 1], [1; 3]);
+    for is_a_child in [false, true] {
+        let (mut graph, ()) = RecordedGraph::record(&stream, |_| Ok::<_, Error>(()))?;
+        let mut handles = Vec::new();
+        for wanted in [1, 1, 4, 4, 1, 2, 2, 4, 2, 1] {
+            let mut work = |stream: &Stream| match wanted {
+                1 => ops.clustered(stream, blocks, &mut size, 1),
+                2 => ops.paired(stream, blocks, &mut size),
+                _ => ops.clustered(stream, blocks.with_cluster([4, 1, 1]), &mut size, 1),
+            };
+            if is_a_child {
+                let (mut child, ()) = RecordedGraph::record(&stream, work)?;
+                graph.update(&stream, |stream| child.replay(stream).map(drop))?;
+            } else {
+                graph.update(&stream, &mut work)?;
+            }
+            graph.replay(&stream)?;
+            assert_eq!(size.to_vec()?, [wanted], "after {} updates", handles.len());
+            handles.push(graph.as_raw());
+        }
+        assert!(handles[0] == handles[1] && handles[2] == handles[3], "it was not done in place");
     }
     Ok(())
 }

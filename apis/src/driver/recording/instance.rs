@@ -1,10 +1,10 @@
 //! The driver's side of a recorded graph, and putting a new recording in its place.
 
-use std::collections::BTreeMap;
 use std::ptr;
 
 use super::RecordedGraph;
 use super::holdings::{Holdings, Kept};
+use super::pairing::Part;
 use super::parameters::Launches;
 use crate::driver::Graph;
 use crate::driver::generated::*;
@@ -52,45 +52,19 @@ impl Instance {
 
     /// Changes it into `new` if that has the same shape, and points that one's launches at our nodes.
     fn update(&self, new: &Template, launches: &mut Launches) -> Result<bool> {
-        let mut launches = launches.nodes().peekable();
-        let pairs = match launches.peek() {
-            Some(_) => pair_nodes(new, &self.template)?,
-            None => Some(BTreeMap::new()),
-        };
-        let Some(pairs) = pairs else { return Ok(false) };
+        // SAFETY: both templates are borrowed.
+        let [from, to] = [&self.template, new].map(|it| unsafe { Part::new(it.as_raw()) });
+        let Some(pairs) = to.pair_with(from)? else { return Ok(false) };
         let (mut culprit, mut verdict) = (ptr::null_mut(), CUgraphExecUpdateResult::default());
         // SAFETY: the handles and the outputs are live, and so is all that both graphs name.
         unsafe {
             cuGraphExecUpdate(self.as_raw(), new.as_raw(), &raw mut culprit, &raw mut verdict)
         }?;
-        launches.for_each(|node| *node = pairs.get(node).copied().unwrap_or(ptr::null_mut()));
+        launches
+            .nodes()
+            .for_each(|node| *node = pairs.get(node).copied().unwrap_or(ptr::null_mut()));
         Ok(true)
     }
-}
-
-/// The node of `old` that an update pairs with each of `new`, if both were built in the same order.
-fn pair_nodes(
-    new: &Template,
-    old: &Template,
-) -> Result<Option<BTreeMap<CUgraphNode, CUgraphNode>>> {
-    let (new_nodes, old_nodes) = (new.nodes()?, old.nodes()?);
-    let is_as_large = new_nodes.len() == old_nodes.len();
-    let pairs = BTreeMap::from_iter(new_nodes.into_iter().zip(old_nodes));
-    let paired = edges(new)?.into_iter().map(|edge| edge.map(|node| pairs.get(&node).copied()));
-    let is_same = is_as_large && paired.eq(edges(old)?.into_iter().map(|edge| edge.map(Some)));
-    Ok(is_same.then_some(pairs))
-}
-
-fn edges(graph: &Template) -> Result<Vec<[CUgraphNode; 2]>> {
-    let (raw, mut count) = (graph.as_raw(), 0);
-    // SAFETY: the graph is live, and null asks only for the count.
-    unsafe { cuGraphGetEdges(raw, ptr::null_mut(), ptr::null_mut(), &raw mut count) }?;
-    let (mut from, mut to) = (vec![ptr::null_mut(); count], vec![ptr::null_mut(); count]);
-    if count > 0 {
-        // SAFETY: both arrays have room for so many.
-        unsafe { cuGraphGetEdges(raw, from.as_mut_ptr(), to.as_mut_ptr(), &raw mut count) }?;
-    }
-    Ok(from.into_iter().zip(to).map(Into::into).collect())
 }
 
 impl RecordedGraph {

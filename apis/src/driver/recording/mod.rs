@@ -14,6 +14,7 @@ mod last;
 mod nodes;
 #[cfg(feature = "extras")]
 mod outline;
+mod pairing;
 mod parameters;
 pub(crate) mod recorder;
 mod replay;

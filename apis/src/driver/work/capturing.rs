@@ -38,10 +38,6 @@ impl Template {
 
     #[unsafe(call(cuGraphDebugDotPrint(self, path, CUgraphDebugDot_flags::CU_GRAPH_DEBUG_DOT_FLAGS_VERBOSE.0)))]
     pub(in crate::driver) fn write_dot(&self, path: &std::path::Path) -> Result<()>;
-
-    /// In the order in which they were added.
-    #[unsafe(call(cuGraphGetNodes(self, out[..], out.count())))]
-    pub(in crate::driver) fn nodes(&self) -> Result<Vec<CUgraphNode>>;
 }
 
 impl Capturing {

@@ -14,7 +14,7 @@ use crate::status::{Result, Status};
 use crate::work::{Condition, Work};
 
 /// The nodes of a graph that is not instantiated, or of a part of one.
-fn nodes_in(call: &mut Call, graph: Handle) -> &mut Vec<Node> {
+pub(super) fn nodes_in(call: &mut Call, graph: Handle) -> &mut Vec<Node> {
     let is_owner = |node: &Node| match &node.task.work {
         Work::Nested { condition: Some(condition), .. } => condition.handle == graph,
         _ => node.handle == graph,

@@ -5,11 +5,12 @@ use std::mem::discriminant;
 
 use super::Out;
 use super::launches::{self, Shape};
+use super::nesting::nodes_in;
 use crate::call::{Call, enter};
 use crate::capture::{Node, find_node, frontier};
 use crate::handles::{Handle, Id, Kind};
 use crate::status::{Result, Status};
-use crate::work::Task;
+use crate::work::{Task, Work};
 
 #[unsafe(no_mangle)]
 extern "C" fn cuStreamGetCaptureInfo_v2(
@@ -33,10 +34,6 @@ extern "C" fn cuStreamGetCaptureInfo_v2(
     })
 }
 
-fn nodes_of(call: &Call, graph: Handle) -> &[Node] {
-    &call.graphs[&call.find(Kind::Graph, graph).id].nodes
-}
-
 /// Each edge, as the positions of its nodes.
 fn edges(nodes: &[Node]) -> Vec<[usize; 2]> {
     let into =
@@ -56,7 +53,7 @@ unsafe fn list(to: *mut Handle, room: usize, handles: impl Iterator<Item = Handl
 #[unsafe(no_mangle)]
 unsafe extern "C" fn cuGraphGetNodes(graph: Handle, to: *mut Handle, count: &mut usize) -> Status {
     enter("cuGraphGetNodes", |call| {
-        let nodes = nodes_of(call, graph);
+        let nodes = nodes_in(call, graph);
         // SAFETY: the caller vouches for the array.
         unsafe { list(to, *count, nodes.iter().map(|node| node.handle)) };
         *count = nodes.len();
@@ -72,7 +69,7 @@ unsafe extern "C" fn cuGraphGetEdges(
     count: &mut usize,
 ) -> Status {
     enter("cuGraphGetEdges", |call| {
-        let nodes = nodes_of(call, graph);
+        let nodes = nodes_in(call, graph);
         let edges = edges(nodes);
         for (end, array) in [from, to].into_iter().enumerate() {
             // SAFETY: the caller vouches for the arrays.
@@ -83,11 +80,32 @@ unsafe extern "C" fn cuGraphGetEdges(
     })
 }
 
+/// It tells only kernels and child graphs from the rest, which count as copies.
+#[unsafe(no_mangle)]
+extern "C" fn cuGraphNodeGetType(node: Handle, kind: Out<c_uint>) -> Status {
+    enter("cuGraphNodeGetType", |call| {
+        let (name, graphs) = (call.name, call.graphs.values_mut().filter(|it| it.source.is_none()));
+        let mut found = graphs.filter_map(|it| find_node(&mut it.nodes, &|it| it.handle == node));
+        kind.give(match found.next().map(|it| &it.task) {
+            None => punish!(name, "dead handle: {node:#x} is no node"),
+            Some(Task { module: Some(_), .. }) => 0,
+            Some(Task { work: Work::Nested { .. }, .. }) => 4,
+            Some(_) => 1,
+        })
+    })
+}
+
+/// No kernel here has any attribute.
+#[unsafe(no_mangle)]
+extern "C" fn cuGraphKernelNodeGetAttribute(_: Handle, _: c_uint, value: Out<[u64; 8]>) -> Status {
+    enter("cuGraphKernelNodeGetAttribute", |_| value.give([0; 8]))
+}
+
 /// The nodes keep the handles of the graph that was instantiated.
 #[unsafe(no_mangle)]
 extern "C" fn cuGraphExecUpdate(exec: Handle, graph: Handle, _node: usize, _why: usize) -> Status {
     enter("cuGraphExecUpdate", |call| {
-        let (new, id) = (nodes_of(call, graph).to_vec(), call.find(Kind::GraphExec, exec).id);
+        let (new, id) = (nodes_in(call, graph).to_vec(), call.find(Kind::GraphExec, exec).id);
         call.check_captured(&new);
         call.check_captured(&call.graphs[&id].nodes);
         let old = &mut call.graphs.get_mut(&id).unwrap().nodes;
