@@ -177,7 +177,8 @@ fn events_and_parameters_cross_a_bodys_borders(context: &Context) {
 fn a_body_may_fail_or_panic(context: &Context) {
     let (kernels, stream, mut sum) = set_up(context);
     let (flag, side) = (word(&stream, 1).unwrap(), context.stream().unwrap());
-    let endings: [&dyn Fn(&Stream) -> Result<()>; 4] = [
+    type Ending<'a> = &'a dyn Fn(&Stream) -> Result<()>;
+    let endings: [Ending; 4] = [
         &|_| Err(Error::invalid_argument("its own")),
         &|_| panic!("on purpose"),
         &Stream::synchronize,
