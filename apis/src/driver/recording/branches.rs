@@ -51,10 +51,10 @@ struct Branch {
     clock: Clock,
 }
 
-/// The first is where the capture begins and ends.
 pub(super) struct Branches {
     /// Without one, the stand-ins would really run their work, so none is given out.
     capturing: Option<Capturing>,
+    /// The first is where a capture begins and ends.
     all: Vec<Branch>,
     /// The capture's beginning, by which a branch joins it.
     start: Event,

@@ -50,7 +50,7 @@ impl Instance {
         self.graph.as_raw()
     }
 
-    /// Changes it into `new` if that has the same shape, and points that one's launches at our nodes.
+    /// Changes it into `new` if the two can be paired, and points that one's launches at our nodes.
     fn update(&self, new: &Template, launches: &mut Launches) -> Result<bool> {
         // SAFETY: both templates are borrowed.
         let [from, to] = [&self.template, new].map(|it| unsafe { Part::new(it.as_raw()) });

@@ -27,10 +27,10 @@ pub(super) enum Trust {
 }
 
 pub(super) struct Recorder {
-    /// It comes first, so that a capture ends before what it names is let go.
-    pub(super) branches: Branches,
+    /// These two come first, so that the driver's graphs are let go before what they name.
     #[cfg(feature = "extras")]
     pub(super) conditions: Option<super::condition::Conditions>,
+    pub(super) branches: Branches,
     pub(super) memory: Memory,
     pub(super) holdings: Holdings,
     /// How many derived methods that are `recordable` the thread is in.

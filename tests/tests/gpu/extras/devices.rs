@@ -60,6 +60,11 @@ fn green_streams_and_their_graphs_keep_to_their_shares() {
     );
 }
 
+#[cuda_api(kernels = Wide, source = "__global__ void __cluster_dims__(16) wide() {}")]
+unsafe extern "C" {
+    safe fn wide();
+}
+
 /// No graph is replayed here that the share might never start.
 #[test]
 #[ignore = "needs a GPU of compute capability 9.0"]
@@ -82,6 +87,10 @@ fn blocks_that_must_run_at_once_must_fit_their_share() {
         let error = record(config).expect_err(&format!("{config:?}")).to_string();
         assert!(error.contains("with 16 blocks that run at once: "), "{config:?}: {error}");
     }
+    let wide = Wide::compile(&context).unwrap();
+    wide.kernel_named("wide").unwrap().set(Kernel::ALLOWS_LARGE_CLUSTERS, 1).unwrap();
+    let error = RecordedGraph::record(&stream, |it| wide.wide(it, blocks(16))).unwrap_err();
+    assert!(error.to_string().contains("with 16 blocks that run at once: "), "{error}");
 }
 
 #[test]

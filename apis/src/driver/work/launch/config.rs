@@ -72,7 +72,7 @@ impl LaunchConfig {
         Self { priority: Some(priority), ..self }
     }
 
-    /// Has all blocks run at once, so that the whole grid can synchronise. They must fit on the GPU.
+    /// Has all blocks run at once, so that the whole grid can synchronise. They must fit on the GPU, or in the stream's green context.
     #[must_use]
     #[inline]
     pub const fn cooperative(self) -> Self {

@@ -71,6 +71,10 @@ impl Stream {
         // SAFETY: the handles are live, the driver copies the arguments before it returns, and the
         // caller vouches for the rest.
         let queued = self.in_context(|stream| unsafe {
+            #[cfg(feature = "extras")]
+            if let Some(share) = self.green_context() {
+                share.ensure_room(kernel, self, config)?;
+            }
             if !config.is_plain() {
                 return self.launch_with_options(kernel, config, parameters);
             }
@@ -100,8 +104,6 @@ impl Stream {
         config: &LaunchConfig,
         parameters: *mut *mut c_void,
     ) -> Result<()> {
-        #[cfg(feature = "extras")]
-        share::ensure_fits(kernel, self, config)?;
         // SAFETY: the caller vouches for it.
         options::with(config, self.raw(), |launch| unsafe {
             cuLaunchKernelEx(launch, kernel.as_raw(), parameters, ptr::null_mut())
