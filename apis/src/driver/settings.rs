@@ -2,7 +2,8 @@
 
 use super::Context;
 use super::generated::*;
-use crate::{Result, cuda_api};
+use super::ownership::{lock, thread};
+use crate::{Error, Result, cuda_api};
 
 #[cuda_api]
 impl Context {
@@ -14,6 +15,8 @@ impl Context {
     /// may round the value. Set the sizes of the heap and of `printf`'s buffer before the first
     /// kernel that uses them, since the driver refuses it afterwards.
     ///
+    /// The stack only grows: a smaller size changes nothing, since graphs may need the larger one.
+    ///
     /// ```no_run
     /// # use cuda_api::driver::*;
     /// # fn run(context: &Context) -> cuda_api::Result<()> {
@@ -22,8 +25,27 @@ impl Context {
     /// # Ok(())
     /// # }
     /// ```
+    ///
+    /// # Errors
+    /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) for a larger stack, once the context has been
+    /// split into green contexts. The driver would move the stacks without waiting for their work.
+    pub fn set_limit(&self, limit: CUlimit, value: usize) -> Result<()> {
+        if limit != CUlimit::CU_LIMIT_STACK_SIZE {
+            return self.set_any_limit(limit, value);
+        }
+        thread::ensure_free("a graph cannot hold a change of the stack's size")?;
+        let was_split = lock(&self.releases().was_split);
+        match (value > self.limit(limit)?, *was_split) {
+            (false, _) => Ok(()),
+            (true, false) => self.set_any_limit(limit, value),
+            (true, true) => Err(Error::invalid_argument(
+                "the stack cannot grow once the context has been split: set its size before that",
+            )),
+        }
+    }
+
     #[unsafe(call(cuCtxSetLimit(limit, value), synchronizes))]
-    pub fn set_limit(&self, limit: CUlimit, value: usize) -> Result<()>;
+    fn set_any_limit(&self, limit: CUlimit, value: usize) -> Result<()>;
 
     /// How its kernels would like a multiprocessor's memory divided between the first-level cache and
     /// shared memory.

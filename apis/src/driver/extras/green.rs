@@ -4,6 +4,7 @@ use std::ptr;
 
 use super::destructors;
 use crate::driver::generated::*;
+use crate::driver::ownership::lock;
 use crate::driver::work::{Site, StreamHandle};
 use crate::driver::{Context, Stream};
 use crate::handle::Handle;
@@ -63,10 +64,12 @@ impl GreenContext {
     fn new(context: &Context, mut share: CUdevResource) -> Result<Self> {
         let mut description = ptr::null_mut();
         // SAFETY: the share is the driver's, and there is one.
-        unsafe {
+        let this: Self = unsafe {
             cuDevResourceGenerateDesc(&raw mut description, &raw mut share, 1)?;
             Self::create(context, description, context.device()?.as_raw(), count(&share))
-        }
+        }?;
+        *lock(&context.releases().was_split) = true;
+        Ok(this)
     }
 
     #[unsafe(call(

@@ -73,6 +73,8 @@ pub(in crate::driver) struct Releases {
     pub(in crate::driver) id: u64,
     pub(super) queue: Queue,
     pub(in crate::driver) heap: Heap,
+    /// Whether it has had a green context. The lock is held while the stack's size changes.
+    pub(in crate::driver) was_split: Mutex<bool>,
     /// What must be undone before any memory is freed.
     registrations: Mutex<Vec<Release>>,
     /// Closed while that goes on.
@@ -109,6 +111,7 @@ impl Releases {
                 id: super::unique_number(),
                 queue: Queue::new(),
                 heap: Heap::default(),
+                was_split: Mutex::default(),
                 registrations: Mutex::default(),
                 undoing: Gate::default(),
                 host_functions: Arc::default(),

@@ -59,8 +59,9 @@ fn configure_context(turn: &mut Turn) -> Outcome {
     let context = turn.context()?;
     assert!(context.free_memory()? <= context.device()?.total_memory()?);
     // Another size would change the free memory, by which leaks are found.
-    let stack: CUlimit = CUlimit::CU_LIMIT_STACK_SIZE;
-    context.set_limit(stack, context.limit(stack)?)?;
+    for limit in [CUlimit::CU_LIMIT_STACK_SIZE, CUlimit::CU_LIMIT_PRINTF_FIFO_SIZE] {
+        context.set_limit(limit, context.limit(limit)?)?;
+    }
     Ok(context.set_cache_preference(context.cache_preference()?)?)
 }
 

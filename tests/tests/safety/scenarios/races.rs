@@ -67,8 +67,8 @@ fn others_synchronize_the_context(context: &Context) {
 }
 
 fn others_change_a_limit(context: &Context) {
-    let set = |bytes| context.set_limit(CUlimit::CU_LIMIT_STACK_SIZE, bytes).unwrap();
-    race(&non_blocking(context), || Ok(()), || || [2048, 1024].into_iter().for_each(set));
+    let set = |bytes| context.set_limit(CUlimit::CU_LIMIT_PRINTF_FIFO_SIZE, bytes).unwrap();
+    race(&non_blocking(context), || Ok(()), || || [2 << 20, 1 << 20].into_iter().for_each(set));
 }
 
 fn others_use_the_default_stream(context: &Context) {
