@@ -25,6 +25,10 @@ unsafe extern "C" {
         rows: i32,
         config: u32,
     );
+
+    #[link_name = "accumulate"]
+    #[launch(cluster = 2, cooperative)]
+    safe fn in_pairs(#[slice(len = n)] to: *mut u32, #[slice(len = n)] from: *const u32, n: u32);
 }
 
 fn loaded(body: impl FnOnce(Ops, Stream)) {
@@ -83,6 +87,19 @@ fn an_optional_buffer_may_be_absent() {
         ops.scale(&stream, four(), values.slice_mut(1..), 4.0).unwrap();
         ops.scale(&stream, four(), &mut values.get_mut(3..), 9.0).unwrap();
         assert_eq!(values.to_vec().unwrap(), [0.5, 2.0]);
+    });
+}
+
+#[test]
+fn a_declaration_can_require_a_launchs_options() {
+    loaded(|ops, stream| {
+        let (x, mut y) = (stream.alloc_from(&[7]).unwrap(), stream.alloc_zeroed(1).unwrap());
+        let mut launch = |config| ops.in_pairs(&stream, config, &mut y, &x);
+        let pairs = LaunchConfig::new([2, 1, 1], [1; 3]).with_cluster([2, 1, 1]);
+        assert!(refusal(launch(four())).ends_with("needs a cluster of [2, 1, 1], not [1, 1, 1]"));
+        assert!(refusal(launch(pairs)).ends_with("needs a cooperative launch"));
+        launch(pairs.cooperative()).unwrap();
+        assert_eq!(y.to_vec().unwrap(), [7]);
     });
 }
 

@@ -147,12 +147,15 @@ impl Method<'_> {
         for (shape, sizes) in exact {
             let (what, text) =
                 (shape.to_string(), Vec::from_iter(sizes.iter().map(Size::to_string)).join(", "));
-            let (private, cluster) =
-                (&self.private, (shape == "cluster").then(|| quote!(.unwrap_or([1; 3]))));
+            let private: &TokenStream = &self.private;
+            let given: TokenStream = match shape == "cluster" {
+                true => quote!(#launch.cluster()),
+                false => quote!(#launch.config.#shape),
+            };
             let sizes = (0..3).map(|axis| {
                 sizes.get(axis).map_or_else(|| quote!(#private::size(1)), |it| self.size(it))
             });
-            let check = quote!(#launch.check_shape(#what, #launch.config.#shape #cluster, #text, [#(#sizes),*])?;);
+            let check = quote!(#launch.check_shape(#what, #given, #text, [#(#sizes),*])?;);
             self.checks.extend(check);
         }
         if let Some(size) = shared {

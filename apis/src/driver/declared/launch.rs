@@ -65,6 +65,11 @@ impl Launch<'_> {
         }
     }
 
+    #[inline]
+    pub fn cluster(self) -> [u32; 3] {
+        self.config.cluster.unwrap_or([1; 3])
+    }
+
     /// `what` is the grid, the block or the cluster.
     #[inline]
     pub fn check_shape(

@@ -16,7 +16,7 @@ pub struct LaunchConfig {
     pub block: [u32; 3],
     /// The bytes of dynamic shared memory that each block gets.
     pub shared_memory: u32,
-    pub(super) cluster: Option<[u32; 3]>,
+    pub(in crate::driver) cluster: Option<[u32; 3]>,
     pub(super) priority: Option<i32>,
     pub(in crate::driver) is_cooperative: bool,
     pub(super) is_programmatic: bool,
