@@ -9,7 +9,8 @@ use std::{ptr, thread};
 use cuda_api::cuda_api;
 use cuda_api::cufile::cuFileRead;
 use cuda_api::driver::{
-    CUdevice_attribute, CUresult, CUuuid, Device, Linker, RecordedGraph, Stream, cuCtxSynchronize,
+    CUdevice_attribute, CUlimit, CUresult, CUuuid, Device, Linker, RecordedGraph, Stream,
+    cuCtxSynchronize,
 };
 use cuda_api_tests::{Case, poll_once, simulator};
 use tracing_subscriber::filter::{Targets, dynamic_filter_fn};
@@ -232,6 +233,23 @@ fn a_subscriber_cannot_move_a_call_into_another_context() {
         let layer = tracing_subscriber::fmt::layer().with_writer(writer);
         let _default = tracing_subscriber::registry().with(layer).set_default();
         assert_eq!(near.device().unwrap(), Device::get(0).unwrap());
+    });
+}
+
+#[test]
+fn a_subscriber_cannot_wait_for_the_change_of_the_stack_that_it_interrupts() {
+    Case::new().simulated().run(|_| {
+        let [context, own] = [0, 0].map(simulator::context);
+        let (stack, (refusal, refusals)) = (CUlimit::CU_LIMIT_STACK_SIZE, mpsc::channel());
+        let writer = move || {
+            refusal.send(own.set_limit(stack, 8192).unwrap_err().to_string()).unwrap();
+            std::io::sink()
+        };
+        let layer = tracing_subscriber::fmt::layer().with_writer(writer);
+        let _default = tracing_subscriber::registry().with(layer).set_default();
+        context.set_limit(stack, 4096).unwrap();
+        assert!(refusals.try_recv().unwrap().starts_with("a subscriber cannot split a context"));
+        assert_eq!(context.limit(stack).unwrap(), 4096);
     });
 }
 

@@ -1,8 +1,11 @@
 //! A context's limits and preferences, which all its users in the process share.
 
+use std::sync::MutexGuard;
+
 use super::Context;
 use super::generated::*;
 use super::ownership::{lock, thread};
+use crate::__private::is_in_subscriber;
 use crate::{Error, Result, cuda_api};
 
 #[cuda_api]
@@ -34,7 +37,7 @@ impl Context {
             return self.set_any_limit(limit, value);
         }
         thread::ensure_free("a graph cannot hold a change of the stack's size")?;
-        let was_split = lock(&self.releases().was_split);
+        let was_split = self.was_split()?;
         match (value > self.limit(limit)?, *was_split) {
             (false, _) => Ok(()),
             (true, false) => self.set_any_limit(limit, value),
@@ -42,6 +45,15 @@ impl Context {
                 "the stack cannot grow once the context has been split: set its size before that",
             )),
         }
+    }
+
+    /// A subscriber may have interrupted the lock's holder.
+    pub(super) fn was_split(&self) -> Result<MutexGuard<'_, bool>> {
+        if is_in_subscriber() {
+            let problem: &str = "a subscriber cannot split a context, or set the size of its stack";
+            return Err(Error::invalid_argument(problem));
+        }
+        Ok(lock(&self.releases().was_split))
     }
 
     #[unsafe(call(cuCtxSetLimit(limit, value), synchronizes))]

@@ -4,7 +4,6 @@ use std::ptr;
 
 use super::destructors;
 use crate::driver::generated::*;
-use crate::driver::ownership::lock;
 use crate::driver::work::{Site, StreamHandle};
 use crate::driver::{Context, Stream};
 use crate::handle::Handle;
@@ -68,7 +67,7 @@ impl GreenContext {
             cuDevResourceGenerateDesc(&raw mut description, &raw mut share, 1)?;
             Self::create(context, description, context.device()?.as_raw(), count(&share))
         }?;
-        *lock(&context.releases().was_split) = true;
+        *context.was_split()? = true;
         Ok(this)
     }
 

@@ -103,8 +103,9 @@ impl RecordedGraph {
 
     /// Records anew, in place of all that the graph held. Replays that are queued stay as they are.
     ///
-    /// If the new work has the same shape and clusters, the driver's graph is changed in place, which is
-    /// quicker than making one. If the recording fails, the graph stays as it was.
+    /// If the new work has the same shape and clusters, and no condition or programmatic launch, the
+    /// driver's graph is changed in place, which is quicker than making one.
+    /// If the recording fails, the graph stays as it was.
     pub fn update<T, E: From<Error>>(
         &mut self,
         stream: &Stream,

@@ -27,7 +27,7 @@ pub(super) enum Trust {
 }
 
 pub(super) struct Recorder {
-    /// These two come first, so that the driver's graphs are let go before what they name.
+    /// These two come first, so that the driver's graphs go before the modules and handles that they name.
     #[cfg(feature = "extras")]
     pub(super) conditions: Option<super::condition::Conditions>,
     pub(super) branches: Branches,
