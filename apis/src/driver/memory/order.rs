@@ -46,6 +46,14 @@ pub(super) struct Mark {
     number: u64,
 }
 
+/// The marks, locked. A point can be the last holder of a context, whose release runs the program's
+/// destructors, and those may use this memory. So no point is dropped until the lock is.
+struct Locked<'a> {
+    marks: MutexGuard<'a, Vec<Mark>>,
+    /// It comes second, to be dropped second.
+    spent: Vec<Point>,
+}
+
 impl Mark {
     fn new(stream: &Stream, access: Access, point: Point) -> Self {
         Self { lane: stream.lane(), access, point, followers: Vec::new(), number: unique_number() }
@@ -87,27 +95,32 @@ impl Order {
         self.sole.load(SeqCst) == MARKED
     }
 
-    fn marks(&self, home: &Stream) -> MutexGuard<'_, Vec<Mark>> {
-        let mut marks = lock(&self.marks);
+    fn lock(&self) -> Locked<'_> {
+        Locked { marks: lock(&self.marks), spent: Vec::new() }
+    }
+
+    /// Locks the marks, with one for the uses on `home` if those have left none.
+    fn lock_all(&self, home: &Stream) -> Locked<'_> {
+        let mut locked = self.lock();
         if self.sole.swap(MARKED, SeqCst) != MARKED {
-            marks.push(Mark::new(home, Access::Write, home.open_point()));
+            locked.marks.push(Mark::new(home, Access::Write, home.open_point()));
         }
-        marks
+        locked
     }
 
     /// Has `stream`, whose guard the caller has passed, follow the uses that conflict with this one.
     pub(super) fn follow(&self, home: &Stream, stream: &Stream, access: Access) -> Result<()> {
-        let (mut marks, lane) = (self.marks(home), stream.lane());
+        let (mut locked, lane) = (self.lock_all(home), stream.lane());
         let conflicts = |mark: &Mark| access == Access::Write || mark.access == Access::Write;
         let is_ahead = |mark: &Mark| conflicts(mark) && !mark.precedes(lane);
-        while let Some(index) = marks.iter().position(is_ahead) {
-            match marks[index].point.close() {
+        while let Some(index) = locked.marks.iter().position(is_ahead) {
+            match locked.close(index) {
                 Some(event) => {
                     stream.wait_for_unguarded(event)?;
-                    marks[index].followers.push(lane);
-                    marks[index].number = unique_number();
+                    locked.marks[index].followers.push(lane);
+                    locked.marks[index].number = unique_number();
                 }
-                None => wait_for_context(&mut marks, index)?,
+                None => locked.wait_for_context(index)?,
             }
         }
         Ok(())
@@ -127,7 +140,7 @@ impl Order {
         since: u64,
         end: impl FnOnce(Option<Arc<Event>>) -> Point,
     ) {
-        let (mut marks, lane) = (lock(&self.marks), stream.lane());
+        let (mut locked, lane) = (self.lock(), stream.lane());
         let is_covered = |mark: &mut Mark| match (access, &mark.point) {
             // The work behind an open point may be yet to come.
             (_, Point::Open(_)) => false,
@@ -135,38 +148,44 @@ impl Order {
             (Access::Write, _) => mark.precedes(lane),
             (Access::Read, _) => mark.lane == lane && mark.access == Access::Read,
         };
-        let spare = marks.extract_if(.., is_covered).last().and_then(|mark| match mark.point {
-            Point::Recorded(event) => Some(event),
-            _ => None,
-        });
+        // `end` may drop the spare, which is harmless only in a context that `stream` holds too.
+        let is_spare =
+            |mark: &mut Mark| is_covered(mark) && mark.point.context() == stream.context();
+        let spare =
+            locked.marks.extract_if(.., is_spare).next().and_then(|mark| match mark.point {
+                Point::Recorded(event) => Some(event),
+                _ => None,
+            });
+        locked.forget(is_covered);
         if spare.is_none() {
-            forget_finished(&mut marks);
+            locked.forget_finished();
         }
-        marks.push(Mark::new(stream, access, end(spare)));
+        locked.marks.push(Mark::new(stream, access, end(spare)));
     }
 
     /// Notes a use that is about to be queued on `stream`, by code that will not say when.
     pub(super) fn leave_open_mark(&self, stream: &Stream, access: Access) {
-        let (mut marks, lane) = (lock(&self.marks), stream.lane());
-        marks.retain(|mark| mark.lane != lane || mark.access != access);
-        forget_finished(&mut marks);
-        marks.push(Mark::new(stream, access, stream.open_point()));
+        let (mut locked, lane) = (self.lock(), stream.lane());
+        locked.forget(|mark| mark.lane == lane && mark.access == access);
+        locked.forget_finished();
+        locked.marks.push(Mark::new(stream, access, stream.open_point()));
     }
 
     /// Waits on the host for all uses so far.
     pub(super) fn wait(&self, home: &Stream) -> Result<()> {
-        let mut marks = self.marks(home);
-        while let Some(index) = marks.iter_mut().position(|mark| mark.point.close().is_none()) {
-            wait_for_context(&mut marks, index)?;
+        let (mut locked, mut events) = (self.lock_all(home), Vec::new());
+        while events.len() < locked.marks.len() {
+            match locked.close(events.len()) {
+                Some(event) => events.push(Arc::clone(event)),
+                None => locked.wait_for_context(events.len())?,
+            }
         }
-        let events =
-            Vec::from_iter(marks.iter_mut().filter_map(|mark| mark.point.close().cloned()));
         // Other threads may go on using the memory meanwhile.
-        drop(marks);
+        drop(locked);
         events.iter().try_for_each(|event| Point::Recorded(Arc::clone(event)).wait())?;
-        lock(&self.marks).retain(|mark| match &mark.point {
-            Point::Recorded(event) => !events.iter().any(|done| Arc::ptr_eq(done, event)),
-            _ => true,
+        self.lock().forget(|mark| match &mark.point {
+            Point::Recorded(event) => events.iter().any(|done| Arc::ptr_eq(done, event)),
+            _ => false,
         });
         Ok(())
     }
@@ -182,36 +201,55 @@ impl Order {
     }
 
     pub(super) fn take_marks(&mut self, home: &Stream) -> Vec<Mark> {
-        std::mem::take(&mut self.marks(home))
+        std::mem::take(&mut self.lock_all(home).marks)
     }
 }
 
-/// Keeps the marks of memory that stream after stream only reads from growing without end.
-fn forget_finished(marks: &mut Vec<Mark>) {
-    let is_crowded = marks.len() >= MANY || marks.iter().any(|mark| mark.followers.len() >= MANY);
-    // Asking would end a capture.
-    if !is_crowded || !thread::is_free() {
-        return;
-    }
-    marks
-        .iter_mut()
-        .filter(|mark| mark.point.is_abandoned())
-        .for_each(|mark| _ = mark.point.close());
-    marks.retain(|mark| !mark.has_finished());
-    // One wait for a context covers all the reads there that have no event.
-    let mut contexts: Vec<Context> = Vec::new();
-    marks.retain_mut(|mark| match (&mark.point, mark.access) {
-        (Point::Somewhere(context), Access::Read) if contexts.contains(context) => false,
-        (Point::Somewhere(context), Access::Read) => {
-            contexts.push(context.clone());
-            mark.lane = Lane::NONE;
-            true
+impl Locked<'_> {
+    /// [`Point::close`], for the mark at `index`.
+    fn close(&mut self, index: usize) -> Option<&Arc<Event>> {
+        let point = &mut self.marks[index].point;
+        if matches!(point, Point::Open(_)) {
+            self.spent.push(point.clone());
         }
-        _ => true,
-    });
-}
+        point.close()
+    }
 
-/// Waits for a mark that has no event, and forgets it.
-fn wait_for_context(marks: &mut Vec<Mark>, index: usize) -> Result<()> {
-    marks[index].point.wait().map(|()| drop(marks.swap_remove(index)))
+    fn forget(&mut self, is_spent: impl FnMut(&mut Mark) -> bool) {
+        self.spent.extend(self.marks.extract_if(.., is_spent).map(|mark| mark.point));
+    }
+
+    /// Keeps the marks of memory that stream after stream only reads from growing without end.
+    fn forget_finished(&mut self) {
+        let is_crowded =
+            self.marks.len() >= MANY || self.marks.iter().any(|mark| mark.followers.len() >= MANY);
+        // Asking would end a capture.
+        if !is_crowded || !thread::is_free() {
+            return;
+        }
+        for index in 0..self.marks.len() {
+            if self.marks[index].point.is_abandoned() {
+                self.close(index);
+            }
+        }
+        self.forget(|mark| mark.has_finished());
+        // One wait for a context covers all the reads there that have no event.
+        let mut contexts: Vec<Context> = Vec::new();
+        self.forget(|mark| match (&mark.point, mark.access) {
+            (Point::Somewhere(context), Access::Read) if contexts.contains(context) => true,
+            (Point::Somewhere(context), Access::Read) => {
+                contexts.push(context.clone());
+                mark.lane = Lane::NONE;
+                false
+            }
+            _ => false,
+        });
+    }
+
+    /// Waits for a mark that has no event, and forgets it.
+    fn wait_for_context(&mut self, index: usize) -> Result<()> {
+        self.marks[index].point.wait()?;
+        self.spent.push(self.marks.swap_remove(index).point);
+        Ok(())
+    }
 }
