@@ -294,6 +294,28 @@ fn a_module_from_elsewhere_has_its_sizes_compared_and_takes_many_arguments() -> 
     Ok(())
 }
 
+#[test]
+#[ignore = "needs a GPU"]
+fn a_compilers_define_takes_the_place_of_the_declarations() -> cuda_api::Result<()> {
+    #[cuda_api(
+        kernels = Constants,
+        source = "__global__ void store(int *out) { out[0] = FIRST, out[1] = SECOND; }",
+        defines(FIRST = 1, SECOND = 2)
+    )]
+    unsafe extern "C" {
+        safe fn store(#[slice(len = 2)] out: *mut i32);
+    }
+    let context = context();
+    let compiler = Compiler::for_device(context.device()?).define("SECOND", 3);
+    // SAFETY: the define changes only a value that is stored.
+    let constants = unsafe { Constants::compile_with(&context, &compiler) }?;
+    let (stream, mut out) = (context.stream()?, DeviceBuffer::<i32>::zeroed(&context, 2)?);
+    constants.store(&stream, ONE, &mut out)?;
+    stream.synchronize()?;
+    assert_eq!(out.to_vec()?, [1, 3]);
+    Ok(())
+}
+
 #[cfg(feature = "math")]
 #[test]
 #[ignore = "needs a GPU"]

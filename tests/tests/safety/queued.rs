@@ -143,9 +143,9 @@ fn a_drop_beside_a_capture_waits_even_on_a_full_device() {
 }
 
 /// A graph whose drop waits for a replay, and then calls `on_drop`.
-fn graph_that_keeps(stream: &Stream, on_drop: impl Fn() + Send + Sync + 'static) -> RecordedGraph {
-    struct Kept<F: Fn()>(F);
-    impl<F: Fn()> Drop for Kept<F> {
+fn graph_that_keeps(stream: &Stream, on_drop: fn()) -> RecordedGraph {
+    struct Kept(fn());
+    impl Drop for Kept {
         fn drop(&mut self) {
             self.0();
         }
@@ -193,32 +193,5 @@ fn a_large_copy_runs_no_destructor_on_its_helpers() {
         }
         context.synchronize().unwrap();
         assert_eq!(*THREADS.lock().unwrap(), [thread::current().id(); 10]);
-    });
-}
-
-#[test]
-fn a_destructor_can_use_the_buffer_whose_use_runs_it() {
-    type Use = fn(&DeviceBuffer<u8>, &[Stream]);
-    let uses: [Use; 3] = [
-        |buffer, others| _ = buffer.raw_on(&others[0]).unwrap(),
-        |buffer, _| assert_ne!(buffer.as_raw(), 0),
-        |buffer, others| others.iter().for_each(|on| _ = buffer.as_view().raw_on(on).unwrap()),
-    ];
-    simulated(|| {
-        let context = context(0);
-        let (home, others) = (stream(&context), [(); 10].map(|()| stream(&context)));
-        for (index, use_buffer) in uses.into_iter().enumerate() {
-            let buffer = Arc::new(home.alloc_from(&[7u8]).unwrap());
-            let ((sender, read), shared) = (mpsc::channel(), Arc::clone(&buffer));
-            let graph = graph_that_keeps(&home, move || sender.send(shared.to_vec()).unwrap());
-            // The buffer becomes the last holder of a green context, whose release runs the queue.
-            let green = context.split(2).unwrap().0.stream().unwrap();
-            buffer.as_view().raw_on(&green).unwrap();
-            drop(green);
-            leave_queued(&home, graph);
-
-            use_buffer(&buffer, &others);
-            assert_eq!(read.try_recv().unwrap().unwrap(), [7], "use {index}");
-        }
     });
 }

@@ -11,7 +11,8 @@ scenarios!(
     green_streams_use_the_contexts_buffers_and_kernels,
     a_drop_waits_for_green_streams_too,
     an_impossible_split_is_refused,
-    a_put_off_stream_does_not_make_a_quick_call_wait
+    a_put_off_stream_does_not_make_a_quick_call_wait,
+    a_destructor_can_use_the_buffer_whose_use_runs_it
 );
 
 fn green_streams_use_the_contexts_buffers_and_kernels(context: &Context) {
@@ -85,4 +86,44 @@ fn a_put_off_stream_does_not_make_a_quick_call_wait(context: &Context) {
     drop(held);
     call.unwrap().wait().unwrap();
     context.synchronize().unwrap();
+}
+
+/// The buffer is the last holder of a green context, whose release makes those that were put off.
+fn a_destructor_can_use_the_buffer_whose_use_runs_it(context: &Context) {
+    struct Reader(Arc<DeviceBuffer<u8>>, mpsc::Sender<Vec<u8>>);
+    impl Drop for Reader {
+        fn drop(&mut self) {
+            self.1.send(self.0.to_vec().unwrap()).unwrap();
+        }
+    }
+    type Use = fn(&DeviceBuffer<u8>, &[Stream]);
+    let uses: [Use; 3] = [
+        |buffer, others| _ = buffer.raw_on(&others[0]).unwrap(),
+        |buffer, _| _ = buffer.as_raw(),
+        |buffer, others| others.iter().for_each(|on| _ = buffer.as_view().raw_on(on).unwrap()),
+    ];
+    let (home, others) = (context.stream().unwrap(), [(); 10].map(|()| context.stream().unwrap()));
+    for (index, use_buffer) in uses.into_iter().enumerate() {
+        let (buffer, (sender, read)) = (Arc::new(home.alloc_from(&[7]).unwrap()), mpsc::channel());
+        let work = |stream: &Stream| {
+            stream.keep_for_replay(|| Reader(Arc::clone(&buffer), sender));
+            stream.alloc_zeroed::<u8>(1).map(drop)
+        };
+        let (mut graph, ()) = RecordedGraph::record(&home, work).unwrap();
+        graph.replay(&home).unwrap();
+        let green = context.split(2).unwrap().0.stream().unwrap();
+        buffer.as_view().raw_on(&green).unwrap();
+        drop(green);
+        let (dropped, wait) = mpsc::channel();
+        let discard = move || {
+            drop(graph);
+            Ok(dropped.send(()))
+        };
+        let _call = home.call_host(discard).unwrap();
+        wait.recv().unwrap();
+
+        assert!(read.try_recv().is_err(), "the destructor ran before use {index}");
+        use_buffer(&buffer, &others);
+        assert_eq!(read.try_recv(), Ok(vec![7]), "use {index}");
+    }
 }
