@@ -143,6 +143,42 @@ fn a_graph_stays_within_its_context() {
 }
 
 #[test]
+fn work_on_a_green_context_is_never_updated_in_place() {
+    held(|context, [plain, ..]| {
+        let green = context.split(2).unwrap().0.stream().unwrap();
+        let mut buffer = plain.alloc::<u8>(1).unwrap();
+        let mut fill = |stream: &Stream| stream.fill(&mut buffer, 1);
+        let (mut graph, ()) = RecordedGraph::record(&plain, &mut fill).unwrap();
+        graph.update(&plain, &mut fill).unwrap();
+        assert_eq!(calls("cuGraphExecUpdate"), 1);
+
+        let mut replay = |it: &Stream| graph.replay(it).map(drop);
+        let (mut parent, ()) = RecordedGraph::record(&plain, &mut replay).unwrap();
+        for stream in [&green, &green, &plain] {
+            graph.update(stream, &mut fill).unwrap();
+            parent.update(&plain, |it| graph.replay(it).map(drop)).unwrap();
+        }
+        assert_eq!(calls("cuGraphExecUpdate"), 1);
+    });
+}
+
+#[test]
+fn an_update_in_place_keeps_the_values_of_the_first_recording_only() {
+    held(|_, [stream, ..]| {
+        let (values, mut buffer) = ([(); 3].map(Arc::new), stream.alloc::<u8>(1).unwrap());
+        let mut work = |stream: &Stream, index: usize| {
+            stream.keep_for_replay(|| Arc::clone(&values[index]));
+            stream.fill(&mut buffer, 1)
+        };
+        let (mut graph, ()) = RecordedGraph::record(&stream, |it| work(it, 0)).unwrap();
+        (1..3).for_each(|index| graph.update(&stream, |it| work(it, index)).unwrap());
+        assert_eq!(values.each_ref().map(Arc::strong_count), [2, 1, 2]);
+        drop(graph);
+        assert_eq!(values.each_ref().map(Arc::strong_count), [1, 1, 1]);
+    });
+}
+
+#[test]
 fn a_graph_whose_update_failed_halfway_is_not_replayed() {
     held(|_, [stream, ..]| {
         let work = |stream: &Stream| stream.alloc_zeroed::<u8>(1);

@@ -282,6 +282,30 @@ fn a_first_use_beside_captures_of_the_home_stream_never_waits_for_the_context() 
 }
 
 #[test]
+fn a_first_use_of_managed_memory_beside_a_capture_does_not_wait_either() {
+    held(|_, [home, other, busy]| {
+        let (mut buffer, busy) = (ManagedBuffer::<u8>::zeroed(&home, 1).unwrap(), bystander(&busy));
+        let mut fill = || other.fill(&mut buffer, 1);
+        let work = |_: &Stream| std::thread::scope(|scope| scope.spawn(&mut fill).join().unwrap());
+        Graph::capture(&home, work).unwrap();
+        assert!(!busy.is_done().unwrap());
+    });
+}
+
+#[test]
+fn the_use_of_a_green_contexts_last_holder_does_not_wait() {
+    held(|context, [home, busy, _]| {
+        let mut buffer = home.alloc::<u8>(1).unwrap();
+        let (small, rest) = context.split(2).unwrap();
+        buffer.raw_on(&small.stream().unwrap()).unwrap();
+        drop((small, rest));
+        let busy = bystander(&busy);
+        home.fill(&mut buffer, 1).unwrap();
+        assert!(!busy.is_done().unwrap());
+    });
+}
+
+#[test]
 fn a_first_use_after_a_nested_capture_follows_only_the_home_stream() {
     held(|_, [home, outer, other]| {
         let (mut buffer, mut copy) = (home.alloc::<u8>(2).unwrap(), other.alloc(2).unwrap());

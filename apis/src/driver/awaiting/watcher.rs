@@ -3,7 +3,7 @@
 //! The driver's callbacks would not do. Host functions are skipped after a fault, and every kind of
 //! callback holds up its stream, queues behind the program's host functions, and comes later.
 //!
-//! The thread owns nothing of CUDA's, so every release stays with the program's own threads.
+//! The thread owns nothing of CUDA's, unless a waker is the last owner of its task.
 
 use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::SeqCst;

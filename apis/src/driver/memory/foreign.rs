@@ -88,6 +88,7 @@ impl Allocation {
 
     #[inline]
     fn kept(home: &Stream, address: CUdeviceptr, keeper: Keeper) -> Self {
+        home.expect_open_points();
         let origin = Origin::Foreign { home: home.clone(), keeper: Mutex::new(Some(keeper)) };
         Self::of(address, origin, Order::on(home))
     }

@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use crate::Result;
-use crate::driver::ownership::{lock, thread, unique_number};
+use crate::driver::ownership::{Wait, lock, thread, unique_number};
 use crate::driver::work::{Lane, Point};
 use crate::driver::{Context, Event, Stream};
 
@@ -46,12 +46,21 @@ pub(super) struct Mark {
     number: u64,
 }
 
-/// The marks, locked. A point can be the last holder of a context, whose release runs the program's
-/// destructors, and those may use this memory. So no point is dropped until the lock is.
+/// The marks, locked.
 struct Locked<'a> {
     marks: MutexGuard<'a, Vec<Mark>>,
-    /// It comes second, to be dropped second.
-    spent: Vec<Point>,
+    /// It comes second, to be dropped after the lock.
+    spent: Spent,
+}
+
+/// Points that are no longer needed. One can be the last holder of a context, whose release waits and
+/// runs the program's destructors, which may use this memory. A green context's is put off.
+struct Spent(Vec<Point>);
+
+impl Drop for Spent {
+    fn drop(&mut self) {
+        Wait::Nothing.limiting(|| self.0.clear());
+    }
 }
 
 impl Mark {
@@ -96,7 +105,7 @@ impl Order {
     }
 
     fn lock(&self) -> Locked<'_> {
-        Locked { marks: lock(&self.marks), spent: Vec::new() }
+        Locked { marks: lock(&self.marks), spent: Spent(Vec::new()) }
     }
 
     /// Locks the marks, with one for the uses on `home` if those have left none.
@@ -210,13 +219,13 @@ impl Locked<'_> {
     fn close(&mut self, index: usize) -> Option<&Arc<Event>> {
         let point = &mut self.marks[index].point;
         if matches!(point, Point::Open(_)) {
-            self.spent.push(point.clone());
+            self.spent.0.push(point.clone());
         }
         point.close()
     }
 
     fn forget(&mut self, is_spent: impl FnMut(&mut Mark) -> bool) {
-        self.spent.extend(self.marks.extract_if(.., is_spent).map(|mark| mark.point));
+        self.spent.0.extend(self.marks.extract_if(.., is_spent).map(|mark| mark.point));
     }
 
     /// Keeps the marks of memory that stream after stream only reads from growing without end.
@@ -249,7 +258,7 @@ impl Locked<'_> {
     /// Waits for a mark that has no event, and forgets it.
     fn wait_for_context(&mut self, index: usize) -> Result<()> {
         self.marks[index].point.wait()?;
-        self.spent.push(self.marks.swap_remove(index).point);
+        self.spent.0.push(self.marks.swap_remove(index).point);
         Ok(())
     }
 }

@@ -32,7 +32,7 @@ impl Wait {
 
     /// Runs `work` with this as the limit. A release can end the last use of its parent, whose own
     /// release may wait for more.
-    pub(super) fn limiting(self, work: impl FnOnce()) {
+    pub(in crate::driver) fn limiting(self, work: impl FnOnce()) {
         struct Restore(Wait);
         impl Drop for Restore {
             fn drop(&mut self) {

@@ -25,6 +25,8 @@ pub(super) struct Holdings {
     pub(super) is_unchecked: bool,
     /// Whether it has conditional nodes, which the driver cannot copy, and whose launches an update would lose.
     pub(super) has_conditions: bool,
+    /// Whether some of the work is on a green context. An update is not promised to move a node to another.
+    pub(super) has_green_work: bool,
 }
 
 pub(crate) type Kept = Arc<dyn Any + Send + Sync>;
@@ -63,6 +65,12 @@ impl Holdings {
         !self.pinned.is_empty() || !self.values.is_empty()
     }
 
+    /// Whether its graph can be on either side of an update in place.
+    #[inline]
+    pub(super) fn is_updatable(&self) -> bool {
+        !self.has_conditions && !self.has_green_work
+    }
+
     /// Keeps all that the nodes of `child` refer to, apart from memory.
     #[inline]
     pub(super) fn share_referents_of(&mut self, child: &Self) {
@@ -70,6 +78,7 @@ impl Holdings {
         self.values.extend_from_slice(&child.values);
         self.handles.extend_from_slice(&child.handles);
         self.revocations.extend_from_slice(&child.revocations);
+        self.has_green_work |= child.has_green_work;
     }
 
     /// What the nodes of its graph refer to, apart from memory.

@@ -69,11 +69,11 @@ impl Instance {
 
 impl RecordedGraph {
     pub(super) fn install(&mut self, mut new: Recorded) -> Result<()> {
-        let is_flat = !self.holdings.has_conditions && !new.holdings.has_conditions;
+        let is_updatable: bool = self.holdings.is_updatable() && new.holdings.is_updatable();
         let (in_use, _, launches) = new.holdings.take_up()?;
         // The driver does not say that a failed update changes nothing, so the old graph cannot stay.
         let old = self.instance.take();
-        let is_updated = old.as_ref().filter(|_| is_flat).is_some_and(|old| {
+        let is_updated = old.as_ref().filter(|_| is_updatable).is_some_and(|old| {
             let update =
                 || self.holdings.take_up().and_then(|_in_use| old.update(&new.template, launches));
             self.context.run(update).unwrap_or(false)

@@ -101,10 +101,11 @@ impl RecordedGraph {
         graph.replace(stream, trust, work).map(|value| (graph, value))
     }
 
-    /// Records anew, in place of all that the graph held. Replays that are queued stay as they are.
+    /// Records anew, in place of the graph's work. Replays that are queued stay as they are.
     ///
-    /// If the new work has the same shape and clusters, and no condition or programmatic launch, the
-    /// driver's graph is changed in place, which is quicker than making one.
+    /// If the new work has the same shape and clusters, and neither has a condition, a programmatic
+    /// launch or a green context, the driver's graph is changed in place, which is quicker than making
+    /// one. That graph keeps the kernels, handles and values of the recording that it was made from.
     /// If the recording fails, the graph stays as it was.
     pub fn update<T, E: From<Error>>(
         &mut self,

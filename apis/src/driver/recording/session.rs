@@ -46,8 +46,10 @@ impl Session {
             recorder.ensure_intact()?;
             #[cfg(feature = "extras")]
             {
-                let shares = recorder.branches.green_contexts().cloned();
-                recorder.holdings.handles.extend(shares.map(|it| std::sync::Arc::new(it) as _));
+                for share in recorder.branches.green_contexts() {
+                    recorder.holdings.handles.push(std::sync::Arc::new(share.clone()));
+                    recorder.holdings.has_green_work = true;
+                }
                 if recorder.conditions.is_some() {
                     return recorder.end_conditions();
                 }

@@ -45,6 +45,16 @@ fn green_streams_and_their_graphs_keep_to_their_shares() {
     });
     assert!(few.is_disjoint(&many));
 
+    let (mut graph, _) = RecordedGraph::record(&plain, |it| places(&ops, it)).unwrap();
+    let all = &few | &many;
+    for (stream, share) in
+        [(small.stream(), &few), (rest.stream(), &many), (context.stream(), &all)]
+    {
+        let updated = graph.update(&stream.unwrap(), |it| places(&ops, it)).unwrap();
+        graph.replay(&plain).unwrap();
+        assert_eq!(distinct(updated), *share);
+    }
+
     let stream = small.stream().unwrap();
     let (flag, mut inside) = (stream.alloc_from(&[1]).unwrap(), None);
     let work =

@@ -12,7 +12,7 @@ scenarios!(
     a_drop_waits_for_green_streams_too,
     an_impossible_split_is_refused,
     a_put_off_stream_does_not_make_a_quick_call_wait,
-    a_destructor_can_use_the_buffer_whose_use_runs_it
+    the_use_of_a_green_contexts_last_holder_runs_no_destructor
 );
 
 fn green_streams_use_the_contexts_buffers_and_kernels(context: &Context) {
@@ -88,8 +88,8 @@ fn a_put_off_stream_does_not_make_a_quick_call_wait(context: &Context) {
     context.synchronize().unwrap();
 }
 
-/// The buffer is the last holder of a green context, whose release makes those that were put off.
-fn a_destructor_can_use_the_buffer_whose_use_runs_it(context: &Context) {
+/// A green context's release makes those that were put off, and these may need the buffer.
+fn the_use_of_a_green_contexts_last_holder_runs_no_destructor(context: &Context) {
     struct Reader(Arc<DeviceBuffer<u8>>, mpsc::Sender<Vec<u8>>);
     impl Drop for Reader {
         fn drop(&mut self) {
@@ -122,8 +122,9 @@ fn a_destructor_can_use_the_buffer_whose_use_runs_it(context: &Context) {
         let _call = home.call_host(discard).unwrap();
         wait.recv().unwrap();
 
-        assert!(read.try_recv().is_err(), "the destructor ran before use {index}");
         use_buffer(&buffer, &others);
-        assert_eq!(read.try_recv(), Ok(vec![7]), "use {index}");
+        assert!(read.try_recv().is_err(), "the destructor ran in use {index}");
+        context.synchronize().unwrap();
+        assert_eq!(read.try_recv(), Ok(vec![7]));
     }
 }

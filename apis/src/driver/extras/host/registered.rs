@@ -104,7 +104,7 @@ impl Registration {
     }
 
     /// # Safety
-    /// No work or capture may be using the memory.
+    /// No work may be using the memory, and no graph that names it may be made or replayed afterwards.
     unsafe fn end(&self) -> Result<()> {
         if lock(&self.state).start.is_none() {
             return Ok(());
@@ -162,7 +162,7 @@ impl<T: Pod, H: HostMemory<T>> RegisteredBuffer<T, H> {
     /// that uses it is refused from then on.
     pub fn into_inner(mut self) -> Result<H, Refused<Self>> {
         let ended = Turn::take(&self.buffer.allocation).and_then(|_turn| {
-            // SAFETY: its work has ended, and none begins during the turn.
+            // SAFETY: its work has ended, none begins during the turn, and graphs are refused from then on.
             unsafe { self.registration.end() }.map(|()| self.buffer.allocation.revoke())
         });
         match ended {
