@@ -74,7 +74,8 @@ pub fn run(driver: Driver, seeds: impl Iterator<Item = u64>) {
         start.elapsed()
     );
 
-    // An API that refused everything would pass every other check.
+    // An API that refused everything would pass every other check. Threads race, so each operation is
+    // weighted to succeed dozens of times in a thousand programs.
     if driver == Driver::Simulated && count >= 500 && machine.skipped.is_empty() {
         successes.retain(|_, count| *count == 0);
         assert!(successes.is_empty(), "these never succeeded: {successes:?}");

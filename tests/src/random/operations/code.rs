@@ -16,8 +16,8 @@ use crate::{Kernels, Passing};
 pub(super) const OPERATIONS: &[Operation] = &[
     operation!(load, [3, 2, 1]).at_the_start(1),
     operation!(load_what_is_not_there, [1, 1, 1]),
-    operation!(new_linker, [1, 1, 1]),
-    operation!(link, [2, 1, 1]),
+    operation!(new_linker, [2, 1, 1]),
+    operation!(link, [4, 1, 1]),
     operation!(fill, [8, 30, 1]),
     operation!(accumulate, [10, 30, 1]),
     operation!(call_a_declared_kernel, [16, 20, 1]),

@@ -22,7 +22,7 @@ pub(super) const OPERATIONS: &[Operation] = &[
     operation!(synchronize_event, [4, 1, 1]),
     operation!(await_event, [4, 1, 1]),
     operation!(forget_an_await, [1, 1, 1]),
-    operation!(time_events, [2, 1, 1]),
+    operation!(time_events, [5, 1, 1]),
 ];
 
 struct Marker {

@@ -18,7 +18,7 @@ pub(super) const OPERATIONS: &[Operation] = &[
     operation!(copy_to_host, [8, 1, 1]),
     operation!(copy_rows, [3, 3, 1]),
     operation!(fill_halves_on_two_threads, [4, 0, 0]),
-    operation!(fill_through_c, [3, 0, 0]),
+    operation!(fill_through_c, [7, 0, 0]),
     operation!(share, [3, 1, 1]),
     operation!(copy_shared, [10, 1, 1]),
 ];
