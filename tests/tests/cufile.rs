@@ -3,12 +3,13 @@
 
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::mpsc;
-use std::{fs, io};
+use std::time::Duration;
+use std::{fs, io, thread};
 
 use cuda_api::cufile::{self, Batch, Driver, File, Registered, Request};
 use cuda_api::driver::{CUresult, Context, Device, DeviceBuffer, Stream};
 use cuda_api::{ErrorKind, libraries};
-use cuda_api_tests::{Case, fakes, simulator};
+use cuda_api_tests::{Case, fakes, simulator, yield_until};
 
 #[test]
 fn real_cufile_reads_and_writes_host_memory() {
@@ -51,12 +52,13 @@ fn real_cufile_reads_and_writes_host_memory() {
 const FAKE: &str = "
     typedef struct { int own, cuda; } Pair;
     int opened, registered, interruptions, lie, status_error, silences, first_state, cancel_error, before_last_buffer;
+    _Atomic int is_held, is_deregistering;
     Pair cuFileDriverOpen() { opened++; return (Pair){0}; }
     Pair cuFileDriverClose_v2() { opened--; return (Pair){0}; }
     Pair cuFileHandleRegister() { registered++; return (Pair){0}; }
     void cuFileHandleDeregister() { registered--; }
     Pair cuFileBufRegister() { before_last_buffer = registered++; return (Pair){0}; }
-    Pair cuFileBufDeregister() { registered--; return (Pair){0}; }
+    Pair cuFileBufDeregister() { for (is_deregistering = 1; is_held;) {} registered--; return (Pair){0}; }
 
     static long transfer(char *to, long size, long offset, long limit) {
         if (offset >= 1000) return offset == 1000 ? -1 : -offset;
@@ -344,5 +346,26 @@ fn a_buffer_that_a_host_function_takes_back_is_deregistered_before_its_next_use(
         let stream = Stream::new(&simulator::context(0)).unwrap();
         check(vec![0_u8; 8], &stream);
         check(DeviceBuffer::<u8>::zeroed(stream.context(), 8).unwrap(), &stream);
+    });
+}
+
+#[test]
+fn a_buffers_next_use_waits_for_another_thread_that_is_deregistering_it() {
+    leaking([0, 0], |_file| {
+        let knob = |name| fakes::knob(&libraries::CUFILE, name);
+        let driver = Driver::open().unwrap();
+        let buffer = Registered::new(&driver, vec![0_u8; 8]).unwrap();
+        let buffer = in_host_function(|| buffer.into_inner());
+        knob("is_held").store(1, SeqCst);
+        thread::scope(|scope| {
+            scope.spawn(|| Driver::open().unwrap());
+            yield_until(|| knob("is_deregistering").load(SeqCst) == 1);
+            let again = scope.spawn(|| Registered::new(&driver, buffer).unwrap());
+            // Time enough for a registration that does not wait.
+            thread::sleep(Duration::from_millis(100));
+            knob("is_held").store(0, SeqCst);
+            again.join().unwrap();
+        });
+        assert_eq!(knob("before_last_buffer").load(SeqCst), 1);
     });
 }

@@ -15,6 +15,8 @@ unsafe extern "C" {
     safe fn report_state(state: ncclResult_t);
     safe fn count_aborted() -> i32;
     safe fn count_destroyed() -> i32;
+    /// No abort returns before so many have begun.
+    safe fn require_aborts(count: i32);
     /// The next start of a rank, or question about one, does not return before `resume_call`.
     safe fn stall_next_call();
     safe fn is_stalled() -> i32;
@@ -200,6 +202,51 @@ fn another_thread_can_abort_a_call() {
             );
         });
     });
+}
+
+/// Gives `body` two communicators on one GPU, and a call that submits a group of both, which no peer joins.
+fn stuck_group(limits: [Duration; 2], body: impl FnOnce(&[Communicator; 2], &Submit)) {
+    Case::new().simulated_math(13).run(|_| {
+        let stream = simulator::context(0).stream().unwrap();
+        let join = |it| Communicator::join(stream.context(), UniqueId::new().unwrap(), 0, 2, it);
+        let (both, values) = (limits.map(|it| join(it).unwrap()), stream.alloc::<u8>(1).unwrap());
+        report_state(ncclResult_t::ncclInProgress).unwrap();
+        body(&both, &|| {
+            let mut group = Group::new();
+            both.iter().try_for_each(|on| group.send(on, &stream, &values, 1))?;
+            group.submit()
+        });
+        assert_eq!(count_aborted().unwrap(), 2);
+    });
+}
+
+type Submit<'a> = dyn Fn() -> cuda_api::Result<()> + Sync + 'a;
+
+#[test]
+fn a_group_has_its_shortest_limit_and_aborts_its_communicators_together() {
+    for limits in [[SOON, Duration::MAX], [Duration::MAX, SOON]] {
+        stuck_group(limits, |_, submit| {
+            require_aborts(2).unwrap();
+            assert!(is_timeout(&submit().unwrap_err()));
+        });
+    }
+}
+
+#[test]
+fn the_abort_of_any_of_its_communicators_ends_a_group() {
+    for index in 0..2 {
+        stuck_group([Duration::MAX; 2], |both, submit| {
+            stall_next_call().unwrap();
+            thread::scope(|scope| {
+                let call = scope.spawn(submit);
+                yield_until(|| is_stalled().unwrap() == 1);
+                resume_call().unwrap();
+                both[index].abort().unwrap();
+                let error = call.join().unwrap().unwrap_err();
+                assert_eq!(error.to_string(), "the communicator was aborted");
+            });
+        });
+    }
 }
 
 #[test]

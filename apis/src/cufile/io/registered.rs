@@ -7,7 +7,7 @@ use std::{fmt, ptr};
 
 use super::buffer::{prepare_for, within};
 use super::{Buffer, BufferMut, Driver, cuFileBufDeregister, cuFileBufRegister};
-use crate::driver::ownership::{drop_later, thread};
+use crate::driver::ownership::{deregister_later_without_context, drop_later, thread};
 use crate::driver::{Context, Refused};
 use crate::{Error, Result};
 
@@ -109,18 +109,14 @@ impl Drop for Registration {
         let (address, driver) = (self.address, self.driver.clone());
         let deregister = move || {
             let _open = &driver;
-            // SAFETY: the address is registered, and a transfer in flight would own the buffer.
+            // SAFETY: the address is registered, a transfer in flight would own the buffer, and a later one waits for this.
             unsafe { cuFileBufDeregister(ptr::with_exposed_provenance(address)) }
         };
         match &self.context {
             Some(context) if thread::is_free() => drop(context.run(deregister)),
             Some(context) => context.deregister_later(deregister),
             None if thread::may_call().is_ok() => drop(deregister()),
-            None => {
-                let again = Self { address, context: None, driver: self.driver.clone() };
-                // SAFETY: it is `Send`.
-                unsafe { drop_later(None, again, true) };
-            }
+            None => deregister_later_without_context(Box::new(deregister)),
         }
     }
 }

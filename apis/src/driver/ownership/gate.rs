@@ -8,7 +8,6 @@ use super::{lock, thread};
 
 /// Such a call can come back to us through a tracing subscriber or a test double, so a thread must
 /// be able to tell that it is the holder.
-#[derive(Default)]
 pub(super) struct Gate {
     mutex: Mutex<()>,
     /// A thread compares it only with its own address, so it needs no ordering.
@@ -21,6 +20,10 @@ pub(super) struct Closed<'a> {
 }
 
 impl Gate {
+    pub(super) const fn new() -> Self {
+        Self { mutex: Mutex::new(()), holder: AtomicUsize::new(0) }
+    }
+
     pub(super) fn is_held_here(&self) -> bool {
         self.holder.load(Relaxed) == thread::address()
     }

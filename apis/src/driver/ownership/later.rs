@@ -2,11 +2,17 @@
 
 use super::queue::{Entry, Queue, Wait};
 use super::thread::{self, Callback};
+#[cfg(all(feature = "cufile", unix))]
+use super::{queue::Release, registrations::Registrations};
 use crate::driver::Context;
 use crate::stack::IS_COMPILER;
 
 /// What holds only host memory, and waits for the next call of cuFile's.
 static WITHOUT_CONTEXT: Queue = Queue::new();
+
+/// Those of host memory that the program has taken back.
+#[cfg(all(feature = "cufile", unix))]
+static REGISTRATIONS: Registrations = Registrations::new();
 
 /// Has `value` dropped once this thread has left its capture, or else by a later call in `context`.
 ///
@@ -35,9 +41,16 @@ pub(crate) unsafe fn drop_later<T: 'static>(context: Option<&Context>, value: T,
     queue.push(Entry { release, wait: Wait::Anything, after: Vec::new(), only_on });
 }
 
+/// Has `undo` called before the next call of cuFile's, on whichever thread that comes.
+#[cfg(all(feature = "cufile", unix))]
+pub(crate) fn deregister_later_without_context(undo: Release) {
+    REGISTRATIONS.push(undo);
+}
+
 /// Drops what was put off with no context. This thread must not be in a callback.
 #[cfg(all(feature = "cufile", unix))]
 pub(crate) fn catch_up_without_context() {
+    REGISTRATIONS.undo(|undo| undo());
     for entry in WITHOUT_CONTEXT.take_due(Wait::Anything, Vec::new) {
         crate::__private::contain(|| drop(entry));
     }

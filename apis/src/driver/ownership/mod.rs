@@ -10,6 +10,7 @@ pub(super) mod guard;
 mod insist;
 mod later;
 mod queue;
+mod registrations;
 mod releases;
 mod slots;
 pub(crate) mod thread;
@@ -19,9 +20,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub(super) use self::capture::Capture;
 pub(super) use self::insist::{Relaxed, insist};
-#[cfg(all(feature = "cufile", unix))]
-pub(crate) use self::later::catch_up_without_context;
 pub(crate) use self::later::drop_later;
+#[cfg(all(feature = "cufile", unix))]
+pub(crate) use self::later::{catch_up_without_context, deregister_later_without_context};
 pub(super) use self::queue::Wait;
 #[allow(unused_imports, reason = "only optional features need it")]
 pub(crate) use self::releases::after_its_work;

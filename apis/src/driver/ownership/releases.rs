@@ -1,12 +1,13 @@
 //! When each of a context's objects is released.
 
+use std::ptr;
 use std::sync::{Arc, Mutex, Weak};
 use std::thread::ThreadId;
-use std::{mem, ptr};
 
 use super::gate::Gate;
 use super::guard::{self, Key, Subject};
-use super::queue::{Entry, Queue, Release, Wait};
+use super::queue::{Entry, Queue, Wait};
+use super::registrations::Registrations;
 use super::{doubles, lock, thread};
 use crate::__private::{self, Waits, contain};
 use crate::driver::current::{self, Afterwards};
@@ -76,9 +77,7 @@ pub(in crate::driver) struct Releases {
     /// Whether it has had a green context. The lock is held while the stack's size changes.
     pub(in crate::driver) was_split: Mutex<bool>,
     /// What must be undone before any memory is freed.
-    registrations: Mutex<Vec<Release>>,
-    /// Closed while that goes on.
-    undoing: Gate,
+    registrations: Registrations,
     /// Each host function that has yet to finish holds a clone.
     host_functions: Arc<()>,
     /// Closed to keep new ones out.
@@ -112,10 +111,9 @@ impl Releases {
                 queue: Queue::new(),
                 heap: Heap::default(),
                 was_split: Mutex::default(),
-                registrations: Mutex::default(),
-                undoing: Gate::default(),
+                registrations: Registrations::new(),
                 host_functions: Arc::default(),
-                new_host_functions: Gate::default(),
+                new_host_functions: Gate::new(),
             });
             known.push((context, owner, Arc::downgrade(&releases)));
             releases
@@ -152,7 +150,7 @@ impl Releases {
         mut release: impl FnMut() -> Result<()> + Send + 'static,
     ) {
         let is_away = kind.only_on.is_some_and(|thread| thread != std::thread::current().id());
-        let is_busy = thread::may_call().is_err() || self.undoing.is_held_here();
+        let is_busy = thread::may_call().is_err() || self.registrations.are_being_undone_here();
         if is_away || is_busy || kind.wait > Wait::limit() {
             return self.push(kind, release);
         }
@@ -213,7 +211,7 @@ impl Releases {
     }
 
     fn run_queue(&self, wait: Wait) {
-        if self.undoing.is_held_here() {
+        if self.registrations.are_being_undone_here() {
             return;
         }
         let due = self.queue.take_due(wait, || guard::captures_of(self.context_key()));
@@ -233,15 +231,15 @@ impl Releases {
 
     /// Has `undo` called before any later release of memory, for a thread that cannot call it now.
     #[cfg(all(feature = "cufile", unix))]
-    pub(in crate::driver) fn push_registration(&self, undo: Release) {
-        lock(&self.registrations).push(undo);
+    pub(in crate::driver) fn push_registration(&self, undo: super::queue::Release) {
+        self.registrations.push(undo);
     }
 
     #[cfg(all(feature = "cufile", unix))]
     pub(in crate::driver) fn undo_registrations_or_refuse(&self) -> Result<()> {
         if thread::is_free() {
             self.undo_registrations();
-        } else if !lock(&self.registrations).is_empty() {
+        } else if !self.registrations.is_empty() {
             let problem = "cuFile cannot be used until a buffer that was dropped in this capture is deregistered";
             return Err(Error::invalid_argument(problem));
         }
@@ -249,11 +247,7 @@ impl Releases {
     }
 
     fn undo_registrations(&self) {
-        let closed = self.undoing.close();
-        let mut due = mem::take(&mut *lock(&self.registrations));
-        due.iter_mut().for_each(|undo| drop(self.run(undo)));
-        // What they hold may wait when it is dropped.
-        drop((closed, due));
+        self.registrations.undo(|undo| self.run(undo));
     }
 
     /// Waits as a release would have, for a drop that promises to wait but frees nothing yet.

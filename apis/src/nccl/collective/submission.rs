@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::ptr;
 use std::sync::{Arc, MutexGuard};
 
+use super::family::Family;
 use super::handle::Handle;
 use super::operation::Operation;
 use super::{Communicator, within};
@@ -66,9 +67,10 @@ impl<'a> Locked<'a> {
         let issued = members.iter().zip(streams).try_for_each(issue);
         // SAFETY: this thread has started a group.
         issued.and(unsafe { ncclGroupEnd() }.map(drop))?;
-        self.0
-            .iter()
-            .try_for_each(|(on, handle)| within(on.time_limit, || on.live(handle)?.is_idle()))
+        // Each round asks them all, since the abort of any one waits for its lock.
+        let ask = |(on, handle): &(&Communicator, MutexGuard<'_, _>)| on.live(handle)?.is_idle();
+        let limit = self.0.iter().map(|(on, _)| on.time_limit).min().unwrap_or_default();
+        within(limit, || self.0.iter().try_fold(true, |are_idle, it| Ok(ask(it)? && are_idle)))
     }
 }
 
@@ -88,12 +90,9 @@ pub(super) fn submit(members: &[Member<'_>]) -> Result<()> {
     enter_in_ledgers(members)?;
     let queued = locked.issue(members, &streams);
     drop(locked);
-    if queued.is_err() {
-        let are_stopped = Vec::from_iter(members.iter().map(|member| member.on.family.abort()));
-        if are_stopped.contains(&false) {
-            // NCCL's thread could still queue the work.
-            uses.iter().for_each(Usage::leak);
-        }
+    if queued.is_err() && !Family::abort(members.iter().map(|member| &*member.on.family)) {
+        // NCCL's thread could still queue the work.
+        uses.iter().for_each(Usage::leak);
     }
     queued
 }
