@@ -7,7 +7,7 @@ use std::time::Duration;
 use std::{fs, io, thread};
 
 use cuda_api::cufile::{self, Batch, Driver, File, Registered, Request};
-use cuda_api::driver::{CUresult, Context, Device, DeviceBuffer, Stream};
+use cuda_api::driver::{CUresult, Context, Device, DeviceBuffer, Graph, Stream};
 use cuda_api::{ErrorKind, libraries};
 use cuda_api_tests::{Case, fakes, simulator, yield_until};
 
@@ -51,8 +51,8 @@ fn real_cufile_reads_and_writes_host_memory() {
 /// A file of 100 bytes, each its own offset, that moves at most 7 at a time.
 const FAKE: &str = "
     typedef struct { int own, cuda; } Pair;
-    int opened, registered, interruptions, lie, status_error, silences, first_state, cancel_error, before_last_buffer;
-    _Atomic int is_held, is_deregistering;
+    int opened, interruptions, lie, status_error, silences, first_state, cancel_error, before_last_buffer;
+    _Atomic int registered, is_held, is_deregistering;
     Pair cuFileDriverOpen() { opened++; return (Pair){0}; }
     Pair cuFileDriverClose_v2() { opened--; return (Pair){0}; }
     Pair cuFileHandleRegister() { registered++; return (Pair){0}; }
@@ -351,21 +351,34 @@ fn a_buffer_that_a_host_function_takes_back_is_deregistered_before_its_next_use(
 
 #[test]
 fn a_buffers_next_use_waits_for_another_thread_that_is_deregistering_it() {
-    leaking([0, 0], |_file| {
+    fn check<B: cufile::Buffer + Send + 'static>(buffers: [B; 2], stream: &Stream) {
         let knob = |name| fakes::knob(&libraries::CUFILE, name);
-        let driver = Driver::open().unwrap();
-        let buffer = Registered::new(&driver, vec![0_u8; 8]).unwrap();
-        let buffer = in_host_function(|| buffer.into_inner());
+        let (driver, [buffer, other]) = (Driver::open().unwrap(), buffers);
+        let (buffer, (sender, taken)) =
+            (Registered::new(&driver, buffer).unwrap(), mpsc::channel());
+        let _call = stream.call_host(move || Ok(sender.send(buffer.into_inner()).is_ok())).unwrap();
+        let buffer = taken.recv().unwrap();
+        knob("is_deregistering").store(0, SeqCst);
         knob("is_held").store(1, SeqCst);
+        let (mut again, driver) = (None, &driver);
         thread::scope(|scope| {
-            scope.spawn(|| Driver::open().unwrap());
+            let first = scope.spawn(|| Registered::new(driver, other).unwrap());
             yield_until(|| knob("is_deregistering").load(SeqCst) == 1);
-            let again = scope.spawn(|| Registered::new(&driver, buffer).unwrap());
+            // A capturing thread cannot deregister anything itself.
+            let register = |_: &Stream| Registered::new(driver, buffer).map(|it| again = Some(it));
+            let second = scope.spawn(|| Graph::capture(stream, register).unwrap());
             // Time enough for a registration that does not wait.
             thread::sleep(Duration::from_millis(100));
+            let during = registered();
             knob("is_held").store(0, SeqCst);
-            again.join().unwrap();
+            drop((first.join().unwrap(), second.join().unwrap()));
+            assert_eq!(during, 2, "more than the file and the old registration");
         });
-        assert_eq!(knob("before_last_buffer").load(SeqCst), 1);
+    }
+
+    leaking([0, 0], |_file| {
+        let stream = Stream::new(&simulator::context(0)).unwrap();
+        check([(); 2].map(|()| vec![0_u8; 8]), &stream);
+        check([(); 2].map(|()| DeviceBuffer::<u8>::zeroed(stream.context(), 8).unwrap()), &stream);
     });
 }

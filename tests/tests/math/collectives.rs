@@ -211,6 +211,7 @@ fn stuck_group(limits: [Duration; 2], body: impl FnOnce(&[Communicator; 2], &Sub
         let join = |it| Communicator::join(stream.context(), UniqueId::new().unwrap(), 0, 2, it);
         let (both, values) = (limits.map(|it| join(it).unwrap()), stream.alloc::<u8>(1).unwrap());
         report_state(ncclResult_t::ncclInProgress).unwrap();
+        require_aborts(2).unwrap();
         body(&both, &|| {
             let mut group = Group::new();
             both.iter().try_for_each(|on| group.send(on, &stream, &values, 1))?;
@@ -226,7 +227,6 @@ type Submit<'a> = dyn Fn() -> cuda_api::Result<()> + Sync + 'a;
 fn a_group_has_its_shortest_limit_and_aborts_its_communicators_together() {
     for limits in [[SOON, Duration::MAX], [Duration::MAX, SOON]] {
         stuck_group(limits, |_, submit| {
-            require_aborts(2).unwrap();
             assert!(is_timeout(&submit().unwrap_err()));
         });
     }

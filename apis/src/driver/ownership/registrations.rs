@@ -25,8 +25,10 @@ impl Registrations {
         lock(&self.due).push(undo);
     }
 
+    /// It waits for those that another thread is undoing.
     #[cfg(all(feature = "cufile", unix))]
     pub(super) fn is_empty(&self) -> bool {
+        let _closed = self.undoing.close();
         lock(&self.due).is_empty()
     }
 

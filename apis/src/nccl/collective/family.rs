@@ -4,9 +4,8 @@
 //! they are checked, aborted and ended together.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, Weak};
-use std::thread::{self, JoinHandle};
-use std::{mem, ptr};
+use std::sync::{Arc, Mutex, Weak};
+use std::{mem, ptr, thread};
 
 use super::UniqueId;
 use super::handle::Handle;
@@ -74,28 +73,29 @@ impl Family {
 
     /// Stops all their work, and says whether NCCL is known to be done with them. It is not if a
     /// graph has or had some of that work, since NCCL then waits for the graph to go.
-    ///
-    /// All aborts begin before any is waited for, since each may wait for the others' kernels.
     #[inline]
-    pub(super) fn abort<'a>(families: impl IntoIterator<Item = &'a Self>) -> bool {
-        // All threads lock them in this order.
-        let families = BTreeMap::from_iter(families.into_iter().map(|it| (ptr::from_ref(it), it)));
-        let mut are_stopped: bool = true;
-        for (members, threads) in Vec::from_iter(families.into_values().map(Self::begin_abort)) {
-            match members.may_be_running {
-                true => are_stopped = false,
-                false => join(threads),
-            }
-        }
-        are_stopped
-    }
-
-    #[inline]
-    fn begin_abort(&self) -> (MutexGuard<'_, Members>, Vec<JoinHandle<()>>) {
+    pub(super) fn abort(&self) -> bool {
         let mut members = lock(&self.members);
         members.may_be_running |= self.aborted.revoke("the communicator was aborted");
         let handles = Vec::from_iter(members.ranks.iter().filter_map(|rank| rank.lock().take()));
-        (members, side_by_side(handles, Handle::abort))
+        side_by_side(handles, Handle::abort, !members.may_be_running);
+        !members.may_be_running
+    }
+
+    /// Like [`abort`](Self::abort), for all at once, since NCCL may have each wait for the others' kernels.
+    #[inline]
+    pub(super) fn abort_all<'a>(families: impl Iterator<Item = &'a Self>) -> bool {
+        let distinct = BTreeMap::from_iter(families.map(|it| (ptr::from_ref(it), it)));
+        thread::scope(|scope| {
+            let start =
+                |it: &'a Self| ending_thread().spawn_scoped(scope, || it.abort()).or(Err(it));
+            let threads = Vec::from_iter(distinct.into_values().map(start));
+            let are_stopped = threads.into_iter().map(|thread| match thread {
+                Ok(thread) => thread.join().unwrap_or(false),
+                Err(without_thread) => without_thread.abort(),
+            });
+            !Vec::from_iter(are_stopped).contains(&false)
+        })
     }
 }
 
@@ -104,24 +104,24 @@ impl Drop for Family {
     fn drop(&mut self) {
         let ranks = mem::take(&mut lock(&self.members).ranks);
         if ranks.len() > 1 {
-            let threads = side_by_side(ranks, drop);
-            if is_free() {
-                join(threads);
-            }
+            side_by_side(ranks, drop, is_free());
         }
     }
 }
 
 /// Gives each item a thread. One that gets none is dropped here.
 #[inline]
-fn side_by_side<T: Send + 'static>(items: Vec<T>, work: fn(T)) -> Vec<JoinHandle<()>> {
-    let start = |item: T| thread::Builder::new().name("nccl-end".into()).spawn(move || work(item));
-    items.into_iter().flat_map(start).collect()
+fn side_by_side<T: Send + 'static>(items: Vec<T>, work: fn(T), waits: bool) {
+    let start = |item: T| ending_thread().spawn(move || work(item));
+    let threads = Vec::from_iter(items.into_iter().map(start));
+    if waits {
+        threads.into_iter().flatten().for_each(|thread| drop(thread.join()));
+    }
 }
 
 #[inline]
-fn join(threads: Vec<JoinHandle<()>>) {
-    threads.into_iter().for_each(|thread| drop(thread.join()));
+fn ending_thread() -> thread::Builder {
+    thread::Builder::new().name("nccl-end".into())
 }
 
 /// NCCL enables peer access where there can be any, but that leaves pools out.

@@ -162,7 +162,7 @@ impl<'a> Group<'a> {
     ///
     /// # Errors
     /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) if a call does not match that of a peer in
-    /// this process. After any other error, its communicators have been aborted.
+    /// this process. If it fails after NCCL has been given the calls, its communicators have been aborted.
     #[inline]
     pub fn submit(self) -> Result<()> {
         submission::submit(&self.0)

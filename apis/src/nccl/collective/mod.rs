@@ -178,7 +178,7 @@ impl Communicator {
     /// another waits.
     #[inline]
     pub fn abort(&self) -> Result<()> {
-        this_thread::may_call().map(|()| _ = Family::abort([&*self.family]))
+        this_thread::may_call().map(|()| _ = self.family.abort())
     }
 
     /// Waits until no call is in progress and `is_done` says so, and aborts if that fails.

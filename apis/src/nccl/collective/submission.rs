@@ -90,7 +90,7 @@ pub(super) fn submit(members: &[Member<'_>]) -> Result<()> {
     enter_in_ledgers(members)?;
     let queued = locked.issue(members, &streams);
     drop(locked);
-    if queued.is_err() && !Family::abort(members.iter().map(|member| &*member.on.family)) {
+    if queued.is_err() && !Family::abort_all(members.iter().map(|member| &*member.on.family)) {
         // NCCL's thread could still queue the work.
         uses.iter().for_each(Usage::leak);
     }
