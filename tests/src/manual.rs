@@ -11,8 +11,9 @@ macro_rules! pages {
 
         #[test]
         fn every_page_is_listed() {
-            for page in std::fs::read_dir("../docs").unwrap() {
-                let path = format!("docs/{}", page.unwrap().file_name().display());
+            let files = std::fs::read_dir("../docs").unwrap();
+            let paths = files.map(|file| format!("docs/{}", file.unwrap().file_name().display()));
+            for path in paths.filter(|path| path.ends_with(".md")) {
                 assert!([$($path),*].contains(&path.as_str()), "{path} is not tested");
                 assert!(include_str!("../../README.md").contains(&format!("({path})")), "the README omits {path}");
             }
