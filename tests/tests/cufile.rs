@@ -7,7 +7,7 @@ use std::time::Duration;
 use std::{fs, io, thread};
 
 use cuda_api::cufile::{self, Batch, Driver, File, Registered, Request};
-use cuda_api::driver::{CUresult, Context, Device, DeviceBuffer, Graph, Stream};
+use cuda_api::driver::{CUresult, Context, Device, DeviceBuffer, Graph, PinnedBuffer, Stream};
 use cuda_api::{ErrorKind, libraries};
 use cuda_api_tests::{Case, fakes, simulator, yield_until};
 
@@ -346,6 +346,21 @@ fn a_buffer_that_a_host_function_takes_back_is_deregistered_before_its_next_use(
         let stream = Stream::new(&simulator::context(0)).unwrap();
         check(vec![0_u8; 8], &stream);
         check(DeviceBuffer::<u8>::zeroed(stream.context(), 8).unwrap(), &stream);
+    });
+}
+
+#[test]
+fn pinned_memory_is_also_deregistered_before_the_use_of_a_slice() {
+    leaking([0, 0], |file| {
+        let stream = Stream::new(&simulator::context(0)).unwrap();
+        let pinned = PinnedBuffer::<u8>::zeroed(stream.context(), 8).unwrap();
+        let buffer = Registered::new(&Driver::open().unwrap(), pinned).unwrap();
+        let (sender, taken) = mpsc::channel();
+        let _call = stream.call_host(move || Ok(sender.send(buffer.into_inner()).is_ok())).unwrap();
+        let mut pinned = taken.recv().unwrap();
+        assert_eq!(registered(), 2);
+        file.read_at(&mut pinned[..], .., 0).unwrap();
+        assert_eq!(registered(), 1);
     });
 }
 

@@ -110,7 +110,8 @@ writable! {
 
 /// Comes before cuFile is given a buffer, whose last registration may have been put off.
 pub(super) fn prepare_for(context: Option<&Context>) -> Result<()> {
-    prepare().and_then(|()| context.map_or(Ok(()), Context::deregister_now))
+    prepare()
+        .and_then(|()| context.map_or_else(Context::deregister_now_in_all, Context::deregister_now))
 }
 
 /// Runs `call` with the buffer's context current, if it has one.

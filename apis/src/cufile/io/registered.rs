@@ -74,7 +74,7 @@ impl<B: Buffer + 'static> Registered<B> {
     }
 
     /// Deregisters the buffer, and gives it back. In a callback or a capture the deregistration is
-    /// put off, until cuFile is next given a buffer at the latest.
+    /// put off, until cuFile is next given that memory at the latest.
     pub fn into_inner(self) -> B {
         // SAFETY: `self` is never dropped.
         unsafe { ManuallyDrop::take(&mut ManuallyDrop::new(self).parts) }.1

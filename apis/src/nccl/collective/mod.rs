@@ -64,9 +64,9 @@ impl UniqueId {
 /// One GPU's place among several that exchange data, which is called its rank.
 ///
 /// All ranks must make matching calls in the same order. A call only queues its work, and
-/// [`synchronize`](Self::synchronize) waits for that within the time limit. Any failure but a refused argument aborts
-/// the communicator. Dropping the last of its ranks in this process waits for their work, and aborts
-/// that after a minute.
+/// [`synchronize`](Self::synchronize) waits for that within the time limit. If that wait fails, or a
+/// call does after NCCL has been given it, the communicator is aborted. Dropping the last of its ranks
+/// in this process waits for their work, and aborts that after a minute.
 ///
 /// ```no_run
 /// # use cuda_api::driver::*;

@@ -68,7 +68,8 @@ struct State {
 
 impl State {
     /// # Safety
-    /// The context must be current, and no work or capture may be using the memory.
+    /// The context must be current. No work may be using the memory, and no graph that names it may be
+    /// made or replayed afterwards.
     unsafe fn unregister(&mut self) -> Result<()> {
         if let Some(start) = self.start {
             // SAFETY: the caller vouches for it.

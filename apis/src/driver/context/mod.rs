@@ -1,5 +1,8 @@
 //! Contexts.
 
+#[cfg(all(feature = "cufile", unix))]
+mod deregistration;
+
 use std::ffi::c_void;
 use std::fmt;
 use std::mem::ManuallyDrop;
@@ -235,22 +238,6 @@ impl Context {
             return thread::after_capture(move || context.submit(kind, release));
         }
         self.submit(kind, release);
-    }
-
-    /// Has `undo` called before any later release of memory, for a thread that cannot call it now.
-    #[cfg(all(feature = "cufile", unix))]
-    pub(crate) fn deregister_later(&self, undo: impl FnMut() -> Result<()> + Send + 'static) {
-        self.releases().push_registration(Box::new(undo));
-        if thread::capture().is_some() {
-            let context = self.clone();
-            thread::after_capture(move || context.releases().catch_up(Wait::Context));
-        }
-    }
-
-    /// Undoes the registrations that were put off, so that cuFile can be given their memory again.
-    #[cfg(all(feature = "cufile", unix))]
-    pub(crate) fn deregister_now(&self) -> Result<()> {
-        self.releases().undo_registrations_or_refuse()
     }
 
     fn submit(&self, kind: Kind, release: impl FnMut() -> Result<()> + Send + 'static) {
