@@ -25,6 +25,11 @@ unsafe extern "C" {
 
 const SOON: Duration = Duration::from_millis(30);
 
+/// A rank of a new communicator, whose peer is in another process.
+fn first_of_two(stream: &Stream, limit: Duration) -> cuda_api::Result<Communicator> {
+    Communicator::join(stream.context(), UniqueId::new().unwrap(), 0, 2, limit)
+}
+
 /// `ends` is how many are to have been aborted, and how many destroyed.
 fn two_ranks(limit: Duration, ends: (i32, i32), body: impl FnOnce(&[Communicator], &[Stream; 2])) {
     Case::new().simulated_math(13).run(|_| {
@@ -182,7 +187,7 @@ fn a_call_and_a_join_have_the_time_limit() {
         assert!(is_timeout(
             &ranks[0].broadcast(stream, &mut stream.alloc::<u8>(1).unwrap(), 0).unwrap_err()
         ));
-        let alone = Communicator::join(stream.context(), UniqueId::new().unwrap(), 0, 2, SOON);
+        let alone = first_of_two(stream, SOON);
         assert!(is_timeout(&alone.unwrap_err()));
     });
 }
@@ -208,8 +213,8 @@ fn another_thread_can_abort_a_call() {
 fn stuck_group(limits: [Duration; 2], body: impl FnOnce(&[Communicator; 2], &Submit)) {
     Case::new().simulated_math(13).run(|_| {
         let stream = simulator::context(0).stream().unwrap();
-        let join = |it| Communicator::join(stream.context(), UniqueId::new().unwrap(), 0, 2, it);
-        let (both, values) = (limits.map(|it| join(it).unwrap()), stream.alloc::<u8>(1).unwrap());
+        let (both, values) =
+            (limits.map(|it| first_of_two(&stream, it).unwrap()), stream.alloc::<u8>(1).unwrap());
         report_state(ncclResult_t::ncclInProgress).unwrap();
         require_aborts(2).unwrap();
         body(&both, &|| {
@@ -264,8 +269,7 @@ fn a_peers_failure_is_reported() {
 fn a_graph_is_not_replayed_after_an_abort() {
     Case::new().simulated_math(13).run(|_| {
         let stream = simulator::context(0).stream().unwrap();
-        let rank =
-            Communicator::join(stream.context(), UniqueId::new().unwrap(), 0, 2, SOON).unwrap();
+        let rank = first_of_two(&stream, SOON).unwrap();
         let mut values = stream.alloc::<u8>(1).unwrap();
         let work = |stream: &Stream| rank.all_reduce_in_place(stream, &mut values, Sum);
         let (mut graph, ()) = RecordedGraph::record(&stream, work).unwrap();
@@ -280,8 +284,7 @@ fn a_graph_is_not_replayed_after_an_abort() {
 fn the_host_gets_no_memory_that_a_failed_call_may_yet_use() {
     Case::new().simulated_math(13).run(|_| {
         let stream = simulator::context(0).stream().unwrap();
-        let rank =
-            Communicator::join(stream.context(), UniqueId::new().unwrap(), 0, 2, SOON).unwrap();
+        let rank = first_of_two(&stream, SOON).unwrap();
         let mut values = RegisteredBuffer::new(&stream, vec![0_u8]).unwrap();
         let work = |stream: &Stream| rank.all_reduce_in_place(stream, &mut values, Sum);
         // An abort cannot wait for NCCL while a graph has the communicator.
@@ -297,8 +300,7 @@ fn the_host_gets_no_memory_that_a_failed_call_may_yet_use() {
 fn an_abort_that_was_not_waited_for_still_counts_once_the_graph_is_gone() {
     Case::new().simulated_math(13).run(|_| {
         let [stream, other] = [0, 0].map(|device| simulator::context(device).stream().unwrap());
-        let rank =
-            Communicator::join(stream.context(), UniqueId::new().unwrap(), 0, 2, SOON).unwrap();
+        let rank = first_of_two(&stream, SOON).unwrap();
         let work = |it: &Stream| rank.all_reduce_in_place(it, &mut it.alloc::<u8>(1)?, Sum);
         let (mut graph, ()) = RecordedGraph::record(&other, work).unwrap();
         let mut values = RegisteredBuffer::new(&stream, vec![0_u8]).unwrap();
@@ -320,8 +322,7 @@ fn an_abort_that_was_not_waited_for_still_counts_once_the_graph_is_gone() {
 fn a_recording_has_its_communicator_to_itself() {
     Case::new().simulated_math(13).run(|_| {
         let [stream, other] = [0, 0].map(|device| simulator::context(device).stream().unwrap());
-        let rank =
-            Communicator::join(stream.context(), UniqueId::new().unwrap(), 0, 2, SOON).unwrap();
+        let rank = first_of_two(&stream, SOON).unwrap();
         let work = |it: &Stream| rank.all_reduce_in_place(it, &mut it.alloc::<u8>(1)?, Sum);
         cuda_api::driver::set_capture_timeout(SOON);
         let meanwhile = || thread::scope(|scope| scope.spawn(|| work(&other)).join().unwrap());

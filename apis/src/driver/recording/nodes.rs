@@ -1,4 +1,4 @@
-//! Finding and adding nodes where a capture has got to.
+//! Finding and adding a graph's nodes.
 
 use std::{io, ptr, slice};
 
@@ -58,4 +58,14 @@ pub(super) fn append(
         // SAFETY: the node is in the graph that the stream is captured into.
         unsafe { cuStreamUpdateCaptureDependencies(stream.raw(), &raw mut node, 1, set.0) }
     })
+}
+
+/// The graph that a child node owns.
+///
+/// # Safety
+/// `node` must be live.
+pub(super) unsafe fn graph_of_child(node: CUgraphNode) -> Result<CUgraph> {
+    let mut graph: CUgraph = ptr::null_mut();
+    // SAFETY: the caller vouches for the node, and the output is valid.
+    unsafe { cuGraphChildGraphNodeGetGraph(node, &raw mut graph) }.map(|()| graph)
 }

@@ -7,6 +7,7 @@
 
 use std::ptr;
 
+use super::nodes::graph_of_child;
 use super::parameters::Launches;
 use crate::Result;
 use crate::driver::Context;
@@ -56,9 +57,8 @@ impl Outline {
         let child: CUgraphNode = self.append(|node, graph, after| unsafe {
             cuGraphAddChildGraphNode(node, graph, after.as_ptr(), after.len(), stretch)
         })?;
-        let mut copy: CUgraph = ptr::null_mut();
-        // SAFETY: the node and the output are live.
-        unsafe { cuGraphChildGraphNodeGetGraph(child, &raw mut copy) }?;
+        // SAFETY: the node was just added.
+        let copy: CUgraph = unsafe { graph_of_child(child) }?;
         // SAFETY: each node is one of `stretch`, of which `copy` is a clone.
         let find = |node: &mut CUgraphNode| unsafe { cuGraphNodeFindInClone(node, *node, copy) };
         launches.nodes().skip(self.launches).try_for_each(find)?;

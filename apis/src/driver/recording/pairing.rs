@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ptr;
 
+use super::nodes::graph_of_child;
 use crate::driver::generated::*;
 use crate::{Result, cuda_api};
 
@@ -29,7 +30,7 @@ impl Part {
     }
 
     /// The node of `old` that an update pairs with each of ours, if both were built in the same order
-    /// and the update would leave nothing as it was.
+    /// and the update would carry over every change.
     pub(super) fn pair_with(self, old: Self) -> Result<Option<BTreeMap<CUgraphNode, CUgraphNode>>> {
         // SAFETY: both graphs are live.
         let (new_nodes, old_nodes) = unsafe { (Self::nodes_of(self.0)?, Self::nodes_of(old.0)?) };
@@ -92,8 +93,7 @@ impl Node {
     }
 
     fn child(self) -> Result<Part> {
-        let mut graph: CUgraph = ptr::null_mut();
-        // SAFETY: the node and the output are live, and the node's graph owns the child.
-        unsafe { cuGraphChildGraphNodeGetGraph(self.0, &raw mut graph) }.map(|()| Part(graph))
+        // SAFETY: the node is live, and its graph owns the child.
+        unsafe { graph_of_child(self.0) }.map(Part)
     }
 }

@@ -67,7 +67,6 @@ impl<'a> Group<'a> {
     ) -> Result<()> {
         let (from, to) = (from.into(), to.into());
         ensure_len("to", to.len(), from.len(), "`from`")?;
-        let reduction: Reduction = reduction.among(on.ranks);
         let call = Call::AllReduce { len: to.len(), element: T::TYPE, reduction };
         self.add((on, stream), call, Some(from), Some(to.into()))
     }
@@ -81,7 +80,6 @@ impl<'a> Group<'a> {
         reduction: Reduction,
     ) -> Result<()> {
         let values = DeviceView::from(values.into());
-        let reduction: Reduction = reduction.among(on.ranks);
         let call = Call::AllReduce { len: values.len(), element: T::TYPE, reduction };
         self.add((on, stream), call, Some(values), Some(values))
     }
@@ -97,7 +95,6 @@ impl<'a> Group<'a> {
     ) -> Result<()> {
         let (from, to) = (from.into(), to.into());
         ensure_one_for_each(on, ("from", from.len()), to.len())?;
-        let reduction: Reduction = reduction.among(on.ranks);
         let call = Call::ReduceScatter { len_for_each: to.len(), element: T::TYPE, reduction };
         self.add((on, stream), call, Some(from), Some(to.into()))
     }

@@ -37,13 +37,9 @@ impl Reduction {
     /// What does the same among so many ranks. NCCL's average over one rank leaves out the last elements
     /// of some lengths, such as 5,001.
     #[inline]
-    pub(super) fn among(self, ranks: usize) -> Self {
-        if ranks == 1 { Self::Sum } else { self }
-    }
-
-    #[inline]
-    fn raw(self) -> ncclRedOp_t {
+    fn among(self, ranks: usize) -> ncclRedOp_t {
         match self {
+            _ if ranks == 1 => ncclRedOp_t::ncclSum,
             Self::Sum => ncclRedOp_t::ncclSum,
             Self::Product => ncclRedOp_t::ncclProd,
             Self::Min => ncclRedOp_t::ncclMin,
@@ -101,7 +97,12 @@ impl Operation<'_> {
     /// The handles must be live, the views must fit the call and be in use on the stream, and its
     /// ranks must be the communicator's.
     #[inline]
-    pub(super) unsafe fn issue(&self, on: ncclComm_t, stream: CUstream) -> Result<()> {
+    pub(super) unsafe fn issue(
+        &self,
+        on: ncclComm_t,
+        ranks: usize,
+        stream: CUstream,
+    ) -> Result<()> {
         let [from, to] =
             [self.from, self.to].map(|it| it.map_or(0, DeviceView::address) as *mut c_void);
         let byte = ncclDataType_t::ncclUint8;
@@ -109,11 +110,17 @@ impl Operation<'_> {
         let progress = unsafe {
             match self.call {
                 Call::AllReduce { len, element, reduction } => {
-                    ncclAllReduce(from, to, len, element, reduction.raw(), on, stream)
+                    ncclAllReduce(from, to, len, element, reduction.among(ranks), on, stream)
                 }
-                Call::ReduceScatter { len_for_each, element, reduction } => {
-                    ncclReduceScatter(from, to, len_for_each, element, reduction.raw(), on, stream)
-                }
+                Call::ReduceScatter { len_for_each, element, reduction } => ncclReduceScatter(
+                    from,
+                    to,
+                    len_for_each,
+                    element,
+                    reduction.among(ranks),
+                    on,
+                    stream,
+                ),
                 Call::AllGather { bytes_of_each } => {
                     ncclAllGather(from, to, bytes_of_each, byte, on, stream)
                 }

@@ -60,7 +60,7 @@ impl<'a> Locked<'a> {
                 self.0.iter().find(|(it, _)| ptr::eq(*it, *on)).expect("it is locked");
             let handle = on.live(handle)?.as_raw();
             // SAFETY: the handle is locked, and the views were checked and are in use on the stream.
-            on.context().run(|| unsafe { operation.issue(handle, stream.raw()) })
+            on.context().run(|| unsafe { operation.issue(handle, on.ranks, stream.raw()) })
         };
         // SAFETY: it takes nothing.
         unsafe { ncclGroupStart() }?;
