@@ -358,8 +358,10 @@ fn pinned_memory_is_also_deregistered_before_the_use_of_a_slice() {
         let (sender, taken) = mpsc::channel();
         let _call = stream.call_host(move || Ok(sender.send(buffer.into_inner()).is_ok())).unwrap();
         let mut pinned = taken.recv().unwrap();
+        // Other memory has nothing to do with that context, and so must not come to hold it.
+        file.read_at(&mut vec![0_u8; 8], .., 0).unwrap();
         assert_eq!(registered(), 2);
-        file.read_at(&mut pinned[..], .., 0).unwrap();
+        file.read_at(&mut pinned[7..], .., 0).unwrap();
         assert_eq!(registered(), 1);
     });
 }

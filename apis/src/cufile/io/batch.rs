@@ -3,7 +3,7 @@
 use std::ffi::c_uint;
 use std::{fmt, io, mem, ptr};
 
-use super::buffer::{in_order, within};
+use super::buffer::{in_order, prepare_for, within};
 use super::session::prepare;
 use super::{
     Buffer, CUfileBatchHandle_t, CUfileBatchMode_t, CUfileIOEvents_t, CUfileIOParams_t,
@@ -132,6 +132,7 @@ impl<B: Buffer + 'static> Batch<B> {
         prepare()?;
         let count = c_uint::try_from(requests.len())
             .map_err(|_| Error::invalid_argument("too many requests for one batch"))?;
+        requests.iter().try_for_each(|request| prepare_for(&request.buffer))?;
         let mut contexts =
             Vec::from_iter(requests.iter().filter_map(|request| request.buffer.context()));
         contexts.dedup();

@@ -1,7 +1,7 @@
 //! Memory that cuFile reads into and writes from.
 
 use std::ffi::c_void;
-use std::ops::{Bound, RangeBounds};
+use std::ops::{Bound, Range, RangeBounds};
 use std::ptr;
 
 use super::session::prepare;
@@ -109,9 +109,17 @@ writable! {
 }
 
 /// Comes before cuFile is given a buffer, whose last registration may have been put off.
-pub(super) fn prepare_for(context: Option<&Context>) -> Result<()> {
-    prepare()
-        .and_then(|()| context.map_or_else(Context::deregister_now_in_all, Context::deregister_now))
+pub(super) fn prepare_for(buffer: &(impl Buffer + ?Sized)) -> Result<()> {
+    prepare()?;
+    match buffer.context() {
+        Some(context) => context.deregister_now(),
+        None => Context::deregister_slice_now(addresses(buffer)),
+    }
+}
+
+pub(super) fn addresses(buffer: &(impl Buffer + ?Sized)) -> Range<usize> {
+    let start: usize = buffer.base().expose_provenance();
+    start..start + buffer.byte_len()
 }
 
 /// Runs `call` with the buffer's context current, if it has one.
@@ -128,7 +136,6 @@ pub(super) fn in_order<T>(
     context: Option<&Context>,
     call: impl FnOnce() -> Result<T>,
 ) -> Result<T> {
-    prepare_for(context)?;
     match context {
         Some(context) => context.run_on_default_stream(|| {
             // SAFETY: the handle stands for the current context's default stream.

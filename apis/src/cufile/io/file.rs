@@ -5,7 +5,7 @@ use std::os::fd::AsRawFd;
 use std::sync::Arc;
 use std::{fs, io};
 
-use super::buffer::{Extent, in_order};
+use super::buffer::{Extent, in_order, prepare_for};
 use super::{
     Buffer, BufferMut, CUfileDescr_t, CUfileFileHandleType, CUfileHandle_t, Driver,
     cuFileHandleDeregister, cuFileHandleRegister, cuFileRead, cuFileWrite,
@@ -91,6 +91,7 @@ impl File {
         range: impl RangeBounds<usize>,
         offset: u64,
     ) -> Result<usize> {
+        prepare_for(buffer)?;
         let (extent, base) = (Extent::new(buffer, range, offset)?, buffer.base_mut());
         in_order(buffer.context(), || {
             // SAFETY: the handle is live, and the extent is within the buffer.
@@ -107,6 +108,7 @@ impl File {
         range: impl RangeBounds<usize>,
         offset: u64,
     ) -> Result<()> {
+        prepare_for(buffer)?;
         let (extent, base) = (Extent::new(buffer, range, offset)?, buffer.base());
         let written = in_order(buffer.context(), || {
             // SAFETY: the handle is live, and the extent is within the buffer.

@@ -2,10 +2,10 @@
 
 use std::ffi::c_void;
 use std::mem::ManuallyDrop;
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 use std::{fmt, ptr};
 
-use super::buffer::{prepare_for, within};
+use super::buffer::{addresses, prepare_for, within};
 use super::{Buffer, BufferMut, Driver, cuFileBufDeregister, cuFileBufRegister};
 use crate::driver::ownership::{deregister_later_without_context, drop_later, thread};
 use crate::driver::{Context, Refused};
@@ -33,7 +33,7 @@ pub struct Registered<B> {
 }
 
 struct Registration {
-    address: usize,
+    memory: Range<usize>,
     context: Option<Context>,
     driver: Driver,
 }
@@ -56,7 +56,7 @@ impl<B: Buffer + 'static> Registered<B> {
         }
         // SAFETY: the memory is allocated, and `Self` keeps it so until it is deregistered.
         let register = || unsafe { cuFileBufRegister(buffer.base(), buffer.byte_len(), 0) };
-        match prepare_for(buffer.context()).and_then(|()| within(buffer.context(), register)) {
+        match prepare_for(&buffer).and_then(|()| within(buffer.context(), register)) {
             // SAFETY: it was just registered.
             Ok(()) => Ok(unsafe { Self::from_registered(driver, buffer) }),
             Err(error) => Err(Refused::new(error, buffer)),
@@ -68,8 +68,8 @@ impl<B: Buffer + 'static> Registered<B> {
     /// # Safety
     /// All of `buffer` must be registered, and be deregistered by nothing else.
     pub unsafe fn from_registered(driver: &Driver, buffer: B) -> Self {
-        let (address, context) = (buffer.base().expose_provenance(), buffer.context().cloned());
-        let registration = Registration { address, context, driver: driver.clone() };
+        let (memory, context) = (addresses(&buffer), buffer.context().cloned());
+        let registration = Registration { memory, context, driver: driver.clone() };
         Self { parts: ManuallyDrop::new((registration, buffer)), put_off: Self::put_off }
     }
 
@@ -106,7 +106,7 @@ impl<B: fmt::Debug> fmt::Debug for Registered<B> {
 impl Drop for Registration {
     #[inline]
     fn drop(&mut self) {
-        let (address, driver) = (self.address, self.driver.clone());
+        let (address, driver) = (self.memory.start, self.driver.clone());
         let deregister = move || {
             let _open = &driver;
             // SAFETY: the address is registered, a transfer in flight would own the buffer, and a later one waits for this.
@@ -114,7 +114,7 @@ impl Drop for Registration {
         };
         match &self.context {
             Some(context) if thread::is_free() => drop(context.run(deregister)),
-            Some(context) => context.deregister_later(deregister),
+            Some(context) => context.deregister_later(self.memory.clone(), deregister),
             None if thread::may_call().is_ok() => drop(deregister()),
             None => deregister_later_without_context(Box::new(deregister)),
         }

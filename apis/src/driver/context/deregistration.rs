@@ -1,22 +1,31 @@
 //! Undoing cuFile's registrations of a context's memory, where that had to be put off.
 
+use std::ops::Range;
 use std::sync::{Arc, Mutex, Weak};
 
-use super::{Context, Inner};
+use super::Context;
 use crate::Result;
-use crate::driver::ownership::{Wait, lock, thread};
+use crate::driver::ownership::{Releases, Wait, lock, thread};
 
-/// The contexts that have put any off.
-static CONTEXTS: Mutex<Vec<Weak<Inner>>> = Mutex::new(Vec::new());
+/// The addresses that are still to be deregistered, and whose they are.
+static DUE: Mutex<Vec<(Range<usize>, Weak<Releases>)>> = Mutex::new(Vec::new());
 
 impl Context {
     /// Has `undo` called before any later release of memory, for a thread that cannot call it now.
-    pub(crate) fn deregister_later(&self, undo: impl FnMut() -> Result<()> + Send + 'static) {
-        self.releases().push_registration(Box::new(undo));
-        let (this, mut contexts) = (Arc::downgrade(&self.0), lock(&CONTEXTS));
-        contexts.retain(|other| other.strong_count() > 0 && !other.ptr_eq(&this));
-        contexts.push(this);
-        drop(contexts);
+    pub(crate) fn deregister_later(
+        &self,
+        memory: Range<usize>,
+        mut undo: impl FnMut() -> Result<()> + Send + 'static,
+    ) {
+        let mut due = lock(&DUE);
+        due.retain(|(_, owner)| owner.strong_count() > 0);
+        due.push((memory.clone(), Arc::downgrade(&self.0.releases)));
+        drop(due);
+        self.releases().push_registration(Box::new(move || {
+            let undone: Result<()> = undo();
+            lock(&DUE).retain(|(other, _)| *other != memory);
+            undone
+        }));
         if thread::capture().is_some() {
             let context: Self = self.clone();
             thread::after_capture(move || context.releases().catch_up(Wait::Context));
@@ -28,9 +37,14 @@ impl Context {
         self.releases().undo_registrations_or_refuse()
     }
 
-    /// The same in every context, since a slice does not say whose pinned memory it may be.
-    pub(crate) fn deregister_now_in_all() -> Result<()> {
-        let all: Vec<Self> = lock(&CONTEXTS).iter().filter_map(Weak::upgrade).map(Self).collect();
-        all.iter().try_for_each(Self::deregister_now)
+    /// The same for a slice, which does not say whose pinned memory it may be. The caller's loan of the
+    /// slice keeps that context alive, so this never becomes its last holder.
+    pub(crate) fn deregister_slice_now(slice: Range<usize>) -> Result<()> {
+        let overlaps = |memory: &Range<usize>| memory.start < slice.end && slice.start < memory.end;
+        let owner: Option<Arc<Releases>> = lock(&DUE)
+            .iter()
+            .filter(|(memory, _)| !slice.is_empty() && overlaps(memory))
+            .find_map(|(_, owner)| owner.upgrade());
+        owner.map_or(Ok(()), |owner| owner.undo_registrations_or_refuse())
     }
 }
