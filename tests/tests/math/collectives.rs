@@ -1,5 +1,6 @@
 //! Several ranks, and peers that never come, with a stand-in for NCCL on the simulator's two devices.
 
+use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
@@ -209,17 +210,20 @@ fn another_thread_can_abort_a_call() {
     });
 }
 
-/// Gives `body` two communicators on one GPU, and a call that submits a group of both, which no peer joins.
+/// Gives `body` two of three ranks, and a call that submits a group of both, which the third never joins.
 fn stuck_group(limits: [Duration; 2], body: impl FnOnce(&[Communicator; 2], &Submit)) {
     Case::new().simulated_math(13).run(|_| {
-        let stream = simulator::context(0).stream().unwrap();
-        let (both, values) =
-            (limits.map(|it| first_of_two(&stream, it).unwrap()), stream.alloc::<u8>(1).unwrap());
+        let (streams, id) =
+            ([0, 1].map(|it| simulator::context(it).stream().unwrap()), UniqueId::new().unwrap());
+        let join =
+            |rank: usize| Communicator::join(streams[rank].context(), id, rank, 3, limits[rank]);
+        let both = [0, 1].map(|rank| join(rank).unwrap());
+        let values = streams.each_ref().map(|it| it.alloc::<u8>(1).unwrap());
         report_state(ncclResult_t::ncclInProgress).unwrap();
         require_aborts(2).unwrap();
         body(&both, &|| {
             let mut group = Group::new();
-            both.iter().try_for_each(|on| group.send(on, &stream, &values, 1))?;
+            (0..2).try_for_each(|it| group.send(&both[it], &streams[it], &values[it], 2))?;
             group.submit()
         });
         assert_eq!(count_aborted().unwrap(), 2);
@@ -229,7 +233,7 @@ fn stuck_group(limits: [Duration; 2], body: impl FnOnce(&[Communicator; 2], &Sub
 type Submit<'a> = dyn Fn() -> cuda_api::Result<()> + Sync + 'a;
 
 #[test]
-fn a_group_has_its_shortest_limit_and_aborts_its_communicators_together() {
+fn a_group_has_its_shortest_limit_and_aborts_its_ranks_together() {
     for limits in [[SOON, Duration::MAX], [Duration::MAX, SOON]] {
         stuck_group(limits, |_, submit| {
             assert!(is_timeout(&submit().unwrap_err()));
@@ -238,7 +242,7 @@ fn a_group_has_its_shortest_limit_and_aborts_its_communicators_together() {
 }
 
 #[test]
-fn the_abort_of_any_of_its_communicators_ends_a_group() {
+fn the_abort_of_any_of_its_ranks_ends_a_group() {
     for index in 0..2 {
         stuck_group([Duration::MAX; 2], |both, submit| {
             stall_next_call().unwrap();
@@ -252,6 +256,18 @@ fn the_abort_of_any_of_its_communicators_ends_a_group() {
             });
         });
     }
+}
+
+#[test]
+fn a_group_refuses_a_second_communicator() {
+    two_ranks(SOON, (0, 3), |ranks, [stream, _]| {
+        let (other, values) = (first_of_two(stream, SOON).unwrap(), stream.alloc::<u8>(1).unwrap());
+        let mut group = Group::new();
+        group.send(&other, stream, &values, 1).unwrap();
+        let error = group.send(&ranks[0], stream, &values, 1).unwrap_err();
+        assert!(error.to_string().starts_with("a group takes the ranks of one communicator"));
+        group.submit().unwrap();
+    });
 }
 
 #[test]
@@ -330,5 +346,69 @@ fn a_recording_has_its_communicator_to_itself() {
             RecordedGraph::record(&stream, |it| work(it).map(|()| meanwhile())).unwrap();
         assert!(is_timeout(&result.unwrap_err()));
         work(&other).unwrap();
+    });
+}
+
+/// Gives `body` a rank, a graph that uses it, and a stream. NCCL ends a rank only once its graphs are gone.
+fn recorded(body: impl FnOnce(Communicator, RecordedGraph, &Stream)) {
+    Case::new().simulated_math(13).run(|_| {
+        let stream = simulator::context(0).stream().unwrap();
+        let rank = first_of_two(&stream, SOON).unwrap();
+        let work = |it: &Stream| rank.all_reduce_in_place(it, &mut it.alloc::<u8>(1)?, Sum);
+        let (graph, ()) = RecordedGraph::record(&stream, work).unwrap();
+        body(rank, graph, &stream);
+        drop(stream);
+        yield_until(|| count_aborted().unwrap() + count_destroyed().unwrap() == 1);
+    });
+}
+
+#[test]
+fn an_abort_does_not_wait_for_a_graph_whose_release_is_put_off() {
+    let abort = |rank: &Communicator| {
+        assert_eq!(simulator::calls("cuGraphExecDestroy"), 0);
+        require_aborts(2)?;
+        rank.abort().and(require_aborts(0))
+    };
+    recorded(|rank, graph, stream| {
+        let (sender, dropped) = mpsc::channel();
+        let work = move || {
+            drop(graph);
+            Ok(sender.send(()).is_ok())
+        };
+        let _call = stream.call_host(work).unwrap();
+        dropped.recv().unwrap();
+        abort(&rank).unwrap();
+    });
+    for is_elsewhere in [false, true] {
+        recorded(|rank, graph, stream| {
+            let work = |_: &Stream| {
+                if is_elsewhere {
+                    thread::spawn(|| drop(graph)).join().unwrap()
+                } else {
+                    drop(graph)
+                }
+                abort(&rank)
+            };
+            RecordedGraph::record(stream, work).unwrap();
+        });
+    }
+}
+
+#[test]
+fn a_communicator_ends_after_a_graph_whose_release_is_put_off() {
+    recorded(|rank, graph, stream| {
+        stall_next_call().unwrap();
+        let destroyed_by_then = thread::spawn(|| {
+            yield_until(|| is_stalled().unwrap() == 1);
+            let destroyed = simulator::calls("cuGraphExecDestroy");
+            resume_call().map(|()| destroyed)
+        });
+        let work = |_: &Stream| {
+            drop(graph);
+            thread::spawn(|| drop(rank)).join().unwrap();
+            Ok::<_, cuda_api::Error>(())
+        };
+        let _other = RecordedGraph::record(stream, work).unwrap();
+        assert_eq!(destroyed_by_then.join().unwrap().unwrap(), 1);
     });
 }

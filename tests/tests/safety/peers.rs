@@ -6,6 +6,7 @@ use cuda_api_tests::{Kernels, simulator};
 scenarios!(
     an_open_pools_buffers_are_kept_in_order_on_both,
     peer_access_reaches_a_contexts_own_memory,
+    buffers_that_crossed_both_ways_do_not_keep_each_others_context,
     a_capture_ends_although_it_made_another_context_current,
 );
 
@@ -53,6 +54,20 @@ fn peer_access_reaches_a_contexts_own_memory(near: &Context) {
     unsafe { stream.launch(&fill, LaunchConfig::for_elements(3), (&mut values, 8, 3)) }.unwrap();
     stream.synchronize().unwrap();
     assert_eq!(values.to_vec().unwrap(), [8; 3]);
+}
+
+/// The end of the scenario finds what is left.
+fn buffers_that_crossed_both_ways_do_not_keep_each_others_context(near: &Context) {
+    let streams = [near.stream().unwrap(), simulator::context(1).stream().unwrap()];
+    let buffers = streams.each_ref().map(|it| it.alloc_zeroed::<u8>(8).unwrap());
+    let _copies = [0, 1].map(|it| streams[it].alloc_from(&buffers[1 - it]).unwrap());
+    streams.iter().for_each(|it| it.synchronize().unwrap());
+    let work = move || {
+        drop(buffers);
+        Ok(())
+    };
+    streams[0].call_host(work).unwrap().wait().unwrap();
+    streams.iter().for_each(|it| it.synchronize().unwrap());
 }
 
 fn a_capture_ends_although_it_made_another_context_current(near: &Context) {

@@ -26,7 +26,7 @@ thread_local!(static LIMIT: Cell<Wait> = const { Cell::new(Wait::Anything) });
 
 impl Wait {
     /// The most that a release on this thread may wait for now.
-    pub(super) fn limit() -> Self {
+    pub(in crate::driver) fn limit() -> Self {
         LIMIT.get()
     }
 

@@ -43,15 +43,13 @@ impl Kind {
     /// A pool's memory, which is freed on a stream.
     pub(in crate::driver) const ORDERED: Self =
         Self { disturbs_own_capture: true, ..Self::PRIVATE };
+    /// A graph, and what must outlast it.
+    pub(in crate::driver) const GRAPH: Self = Self { may_be_captured: true, ..Self::ORDERED };
     /// Someone else's memory, whose uses may have ended.
     pub(in crate::driver) const LOAN: Self = Self { wait: Wait::Owners, ..Self::ORDERED };
     /// Any other memory.
     pub(in crate::driver) const WAITING: Self =
         Self { wait: Wait::Context, may_be_captured: true, ..Self::ORDERED };
-
-    /// Memory that streams of other contexts have used, whose host functions it may wait for.
-    pub(in crate::driver) const WAITING_ABROAD: Self =
-        Self { wait: Wait::Anything, ..Self::WAITING };
 
     /// That of a derived handle.
     pub(in crate::driver) fn of(release: &__private::Release) -> Self {

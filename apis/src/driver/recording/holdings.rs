@@ -1,12 +1,13 @@
 //! What a graph keeps alive.
 
 use std::any::Any;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use super::parameters::Launches;
+use super::revocation::Lease;
+use crate::Result;
 use crate::driver::memory::{Access, InUse, Share};
 use crate::driver::{Kernel, PinnedBuffer};
-use crate::{Error, Result};
 
 #[derive(Default)]
 pub(super) struct Holdings {
@@ -20,7 +21,7 @@ pub(super) struct Holdings {
     pub(super) values: Vec<Kept>,
     /// Our own handles, whose release waits for the device by itself.
     pub(super) handles: Vec<Kept>,
-    pub(super) revocations: Vec<Revocation>,
+    pub(super) leases: Vec<Lease>,
     /// Whether the program has vouched for some of the work, which it did for this graph's life only.
     pub(super) is_unchecked: bool,
     /// Whether it has conditional nodes, which the driver cannot copy, and whose launches an update would lose.
@@ -31,30 +32,12 @@ pub(super) struct Holdings {
 
 pub(crate) type Kept = Arc<dyn Any + Send + Sync>;
 
-/// A way to stop all graphs that were given a clone from being replayed.
-#[derive(Clone, Default)]
-pub(crate) struct Revocation(Arc<OnceLock<&'static str>>);
-
-impl Revocation {
-    #[inline]
-    pub(crate) fn ensure_standing(&self) -> Result<()> {
-        self.0.get().map_or(Ok(()), |reason| Err(Error::invalid_argument(reason)))
-    }
-
-    /// Says whether any graph is affected. A replay that has begun goes on.
-    #[cfg(feature = "nccl")]
-    pub(crate) fn revoke(&self, reason: &'static str) -> bool {
-        self.0.get_or_init(|| reason);
-        Arc::strong_count(&self.0) > 1
-    }
-}
-
 impl Holdings {
     /// Refuses what may have been released. The answer lasts as long as the result, beside which the
     /// launches can still be changed.
     #[inline]
     pub(super) fn take_up(&mut self) -> Result<(impl Sized, &[(Share, Access)], &mut Launches)> {
-        self.revocations.iter().try_for_each(Revocation::ensure_standing)?;
+        self.leases.iter().try_for_each(|lease| lease.revocation.ensure_standing())?;
         let in_use = InUse::begin(self.memory.iter().map(|(share, _)| share.state()))?;
         Ok((in_use, &self.memory, &mut self.launches))
     }
@@ -77,13 +60,13 @@ impl Holdings {
         self.kernels.extend_from_slice(&child.kernels);
         self.values.extend_from_slice(&child.values);
         self.handles.extend_from_slice(&child.handles);
-        self.revocations.extend_from_slice(&child.revocations);
+        self.leases.extend_from_slice(&child.leases);
         self.has_green_work |= child.has_green_work;
     }
 
     /// What the nodes of its graph refer to, apart from memory.
     pub(super) fn referents(&self) -> Vec<Kept> {
-        let code: Kept = Arc::new((self.kernels.clone(), self.revocations.clone()));
+        let code: Kept = Arc::new((self.kernels.clone(), self.leases.clone()));
         self.values.iter().chain(&self.handles).cloned().chain([code]).collect()
     }
 }

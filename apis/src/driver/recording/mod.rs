@@ -18,6 +18,7 @@ mod pairing;
 mod parameters;
 pub(crate) mod recorder;
 mod replay;
+mod revocation;
 mod session;
 mod temporaries;
 
@@ -27,14 +28,14 @@ use std::path::Path;
 
 use self::holdings::Holdings;
 pub(crate) use self::holdings::Kept;
-#[cfg(feature = "nccl")]
-pub(crate) use self::holdings::Revocation;
 use self::instance::Instance;
 use self::last::LastReplay;
 pub(super) use self::parameters::Argument;
 pub use self::parameters::{Parameter, Scalar};
 use self::recorder::Trust;
 pub use self::replay::Replay;
+#[cfg(feature = "nccl")]
+pub(crate) use self::revocation::{Lease, Revocation};
 use super::{CUgraphExec, Context, Stream};
 use crate::Error;
 

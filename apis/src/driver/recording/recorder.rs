@@ -283,6 +283,6 @@ pub(crate) fn keep_handle(handle: Kept) {
 }
 
 #[cfg(feature = "nccl")]
-pub(crate) fn heed(revocation: &super::Revocation) {
-    aside(|recorder| recorder.holdings.revocations.push(revocation.clone()));
+pub(crate) fn keep_lease(lease: super::Lease) {
+    aside(|recorder| recorder.holdings.leases.push(lease));
 }

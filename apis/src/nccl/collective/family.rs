@@ -3,9 +3,8 @@
 //! They write straight into each other's buffers, and NCCL waits for all of them when one ends. So
 //! they are checked, aborted and ended together.
 
-use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, Weak};
-use std::{mem, ptr, thread};
+use std::{mem, thread};
 
 use super::UniqueId;
 use super::handle::Handle;
@@ -81,22 +80,6 @@ impl Family {
         side_by_side(handles, Handle::abort, !members.may_be_running);
         !members.may_be_running
     }
-
-    /// Like [`abort`](Self::abort), for all at once, since NCCL may have each wait for the others' kernels.
-    #[inline]
-    pub(super) fn abort_all<'a>(families: impl Iterator<Item = &'a Self>) -> bool {
-        let distinct = BTreeMap::from_iter(families.map(|it| (ptr::from_ref(it), it)));
-        thread::scope(|scope| {
-            let start =
-                |it: &'a Self| ending_thread().spawn_scoped(scope, || it.abort()).or(Err(it));
-            let threads = Vec::from_iter(distinct.into_values().map(start));
-            let are_stopped = threads.into_iter().map(|thread| match thread {
-                Ok(thread) => thread.join().unwrap_or(false),
-                Err(without_thread) => without_thread.abort(),
-            });
-            !Vec::from_iter(are_stopped).contains(&false)
-        })
-    }
 }
 
 impl Drop for Family {
@@ -112,16 +95,11 @@ impl Drop for Family {
 /// Gives each item a thread. One that gets none is dropped here.
 #[inline]
 fn side_by_side<T: Send + 'static>(items: Vec<T>, work: fn(T), waits: bool) {
-    let start = |item: T| ending_thread().spawn(move || work(item));
+    let start = |item: T| thread::Builder::new().name("nccl-end".into()).spawn(move || work(item));
     let threads = Vec::from_iter(items.into_iter().map(start));
     if waits {
         threads.into_iter().flatten().for_each(|thread| drop(thread.join()));
     }
-}
-
-#[inline]
-fn ending_thread() -> thread::Builder {
-    thread::Builder::new().name("nccl-end".into())
 }
 
 /// NCCL enables peer access where there can be any, but that leaves pools out.

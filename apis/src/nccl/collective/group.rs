@@ -1,6 +1,7 @@
 //! Calls that are queued together.
 
 use std::fmt;
+use std::sync::Arc;
 
 use bytemuck::Pod;
 
@@ -14,7 +15,8 @@ use crate::{Error, Result};
 /// Calls that make progress together, so that none blocks another. A send and a receive that cross
 /// need that, and so do several ranks that one thread drives.
 ///
-/// Each method checks its arguments as the [`Communicator`]'s of the same name does.
+/// Each method checks its arguments as the [`Communicator`]'s of the same name does. All its calls
+/// must be on ranks of one communicator.
 ///
 /// ```no_run
 /// # use cuda_api::driver::{DeviceBuffer, Stream};
@@ -49,6 +51,12 @@ impl<'a> Group<'a> {
         if stream.raw() == CU_STREAM_PER_THREAD {
             let problem =
                 "NCCL queues from a thread of its own, so it cannot use a per-thread stream";
+            return Err(Error::invalid_argument(problem));
+        }
+        // NCCL would give them one thread, which the abort of only one of them waits for before it frees.
+        if self.0.first().is_some_and(|first| !Arc::ptr_eq(&first.on.family, &on.family)) {
+            let problem =
+                "a group takes the ranks of one communicator: submit a group for each in turn";
             return Err(Error::invalid_argument(problem));
         }
         let (from, to) = (from.map(DeviceView::into_bytes), to.map(DeviceView::into_bytes));
@@ -159,7 +167,8 @@ impl<'a> Group<'a> {
     ///
     /// # Errors
     /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) if a call does not match that of a peer in
-    /// this process. If it fails after NCCL has been given the calls, its communicators have been aborted.
+    /// this process. If it fails after NCCL has been given the calls, the communicator has been aborted.
+    /// If a graph holds that communicator, the calls' buffers and streams are then leaked.
     #[inline]
     pub fn submit(self) -> Result<()> {
         submission::submit(&self.0)

@@ -5,15 +5,15 @@ use std::collections::BTreeMap;
 use std::ptr;
 use std::sync::{Arc, MutexGuard};
 
-use super::family::Family;
 use super::handle::Handle;
+use super::ledger::Ledger;
 use super::operation::Operation;
 use super::{Communicator, within};
 use crate::Result;
 use crate::driver::Stream;
 use crate::driver::memory::Usage;
 use crate::driver::ownership::lock;
-use crate::driver::recording::recorder;
+use crate::driver::recording::{Lease, recorder};
 use crate::nccl::{ncclGroupEnd, ncclGroupStart};
 
 pub(super) struct Member<'a> {
@@ -31,13 +31,17 @@ impl<'a> Member<'a> {
             if lock(&self.on.family.ledger).has_peers() {
                 recorder::forbid_unless_trusted("a rank that has peers in its process")?;
             }
-            recorder::heed(&self.on.family.aborted);
+            recorder::keep_lease(Lease {
+                revocation: self.on.family.aborted.clone(),
+                handle: Arc::new(self.on.handle.clone()),
+                context: self.on.context().clone(),
+            });
         }
         self.stream.target()
     }
 }
 
-/// Each of a group's communicators, once.
+/// Each of a group's ranks, once.
 struct Locked<'a>(Vec<(&'a Communicator, MutexGuard<'a, Option<Handle>>)>);
 
 impl<'a> Locked<'a> {
@@ -67,15 +71,17 @@ impl<'a> Locked<'a> {
         let issued = members.iter().zip(streams).try_for_each(issue);
         // SAFETY: this thread has started a group.
         issued.and(unsafe { ncclGroupEnd() }.map(drop))?;
-        // Each round asks them all, since the abort of any one waits for its lock.
+        // Each round asks them all, since one may fail while another waits for it.
         let ask = |(on, handle): &(&Communicator, MutexGuard<'_, _>)| on.live(handle)?.is_idle();
         let limit = self.0.iter().map(|(on, _)| on.time_limit).min().unwrap_or_default();
         within(limit, || self.0.iter().try_fold(true, |are_idle, it| Ok(ask(it)? && are_idle)))
     }
 }
 
+/// The members must be of one family.
 #[inline]
 pub(super) fn submit(members: &[Member<'_>]) -> Result<()> {
+    let Some(family) = members.first().map(|first| &first.on.family) else { return Ok(()) };
     let streams = members.iter().map(Member::admit).collect::<Result<Vec<_>>>()?;
     // NCCL records events of its own in a capture, and the driver crashes if another thread then does.
     let reserve = |(it, stream): (&Member<'_>, &Cow<'_, Stream>)| it.on.handle.reserve(stream);
@@ -87,10 +93,10 @@ pub(super) fn submit(members: &[Member<'_>]) -> Result<()> {
         }
     }
     let locked = Locked::new(members)?;
-    enter_in_ledgers(members)?;
+    enter_in(&mut lock(&family.ledger), members)?;
     let queued = locked.issue(members, &streams);
     drop(locked);
-    if queued.is_err() && !Family::abort_all(members.iter().map(|member| &*member.on.family)) {
+    if queued.is_err() && !family.abort() {
         // NCCL's thread could still queue the work.
         uses.iter().for_each(Usage::leak);
     }
@@ -99,26 +105,13 @@ pub(super) fn submit(members: &[Member<'_>]) -> Result<()> {
 
 /// Notes all of the calls, or else none.
 #[inline]
-fn enter_in_ledgers(members: &[Member<'_>]) -> Result<()> {
-    let mut families = BTreeMap::<_, BTreeMap<_, Vec<_>>>::new();
+fn enter_in(ledger: &mut Ledger, members: &[Member<'_>]) -> Result<()> {
+    let mut ranks: BTreeMap<usize, Vec<&Operation<'_>>> = BTreeMap::new();
     for Member { on, operation, .. } in members {
-        families
-            .entry(Arc::as_ptr(&on.family))
-            .or_default()
-            .entry(on.rank)
-            .or_default()
-            .push((on, operation));
+        ranks.entry(on.rank).or_default().push(operation);
     }
-    let mut drafts = Vec::new();
-    for ranks in families.values() {
-        let Some((on, _)) = ranks.values().flatten().next() else { continue };
-        let ledger = lock(&on.family.ledger);
-        let mut draft = ledger.clone();
-        for (rank, calls) in ranks {
-            draft.enter(*rank, &Vec::from_iter(calls.iter().map(|(_, operation)| *operation)))?;
-        }
-        drafts.push((ledger, draft));
-    }
-    drafts.into_iter().for_each(|(mut ledger, draft)| *ledger = draft);
+    let mut draft: Ledger = ledger.clone();
+    ranks.iter().try_for_each(|(rank, calls)| draft.enter(*rank, calls))?;
+    *ledger = draft;
     Ok(())
 }

@@ -6,7 +6,7 @@ use super::account::Account;
 use super::{Block, MemoryPool};
 use crate::Result;
 use crate::driver::memory::order::Mark;
-use crate::driver::ownership::{Kind, again, thread, wait_for_current_device};
+use crate::driver::ownership::{Kind, Wait, again, not_here, thread, wait_for_current_device};
 use crate::driver::{Context, Stream, cuMemFree_v2, cuMemFreeAsync, cuStreamWaitEvent};
 
 /// A block, and the uses that must end before it is handed out again.
@@ -30,7 +30,7 @@ impl Disposal {
         let context = home.context();
         // In a callback, a release that held the stream would keep the context alive from its own queue.
         if has_escaped || thread::may_call().is_err() {
-            return context.release(self.kind_in(context), self.into_waiting(context));
+            return context.release(Kind::WAITING, self.into_waiting(context));
         }
         let (mut this, home) = (Some(self), home.clone());
         context.release(Kind::ORDERED, move || {
@@ -38,7 +38,7 @@ impl Disposal {
                 && !this.free_in_order(&home).unwrap_or(false)
             {
                 let context = home.context();
-                context.releases().push(this.kind_in(context), this.into_waiting(context));
+                context.releases().push(Kind::WAITING, this.into_waiting(context));
             }
             Ok(())
         });
@@ -67,16 +67,15 @@ impl Disposal {
         Ok(true)
     }
 
-    fn kind_in(&self, context: &Context) -> Kind {
-        let is_local = self.marks.iter().all(|mark| mark.point.context() == context);
-        if is_local { Kind::WAITING } else { Kind::WAITING_ABROAD }
-    }
-
     /// The release that waits for the device first.
     fn into_waiting(mut self, context: &Context) -> impl FnMut() -> Result<()> + Send + use<> {
         // That wait covers these, which would also keep the context alive from its own queue.
         self.marks.retain(|mark| mark.point.context() != context);
         move || {
+            // A use in another context may follow a host function there, which needs the caller's lock.
+            if Wait::limit() < Wait::Anything && !self.marks.iter_mut().all(has_ended) {
+                return Err(not_here());
+            }
             self.marks.iter_mut().try_for_each(|mark| mark.point.wait()).map_err(again)?;
             wait_for_current_device()?;
             // SAFETY: the block is ours, and its uses have ended.
@@ -85,6 +84,10 @@ impl Disposal {
             Ok(())
         }
     }
+}
+
+fn has_ended(mark: &mut Mark) -> bool {
+    mark.point.close().is_some() && mark.has_finished()
 }
 
 /// Leaves a block whose uses cannot be followed to a later call that waits for the device.

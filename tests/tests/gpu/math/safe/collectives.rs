@@ -1,5 +1,7 @@
 //! NCCL refuses two ranks on one GPU, so these have one. `tests/math` has two, with a stand-in.
 
+use std::sync::mpsc;
+use std::thread;
 use std::time::Duration;
 
 use cuda_api::driver::{DeviceViewMut, RecordedGraph, Stream};
@@ -82,4 +84,62 @@ fn a_wait_that_is_too_long_aborts_also_beside_a_graph() {
     assert_eq!(graph.replay(&stream).unwrap_err().to_string(), "the communicator was aborted");
     drop((graph, on));
     assert_eq!(y.to_vec().unwrap(), [7]);
+}
+
+fn alone(stream: &Stream) -> Communicator {
+    Communicator::join(stream.context(), UniqueId::new().unwrap(), 0, 1, LIMIT).unwrap()
+}
+
+fn send_to_itself(on: &Communicator, stream: &Stream) -> cuda_api::Result<()> {
+    let (from, mut to) = (stream.alloc_zeroed::<u8>(1)?, stream.alloc::<u8>(1)?);
+    let mut group = Group::new();
+    group.send(on, stream, &from, 0)?;
+    group.receive(on, stream, &mut to, 0)?;
+    group.submit()
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_communicator_ends_although_its_graphs_release_is_put_off() {
+    let stream = stream_for(&NCCL);
+    let recorded = || {
+        let on = alone(&stream);
+        (RecordedGraph::record(&stream, |it| send_to_itself(&on, it)).unwrap().0, on)
+    };
+    let ((graph, on), (sender, dropped)) = (recorded(), mpsc::channel());
+    let work = move || {
+        drop(graph);
+        Ok(sender.send(()).is_ok())
+    };
+    let _call = stream.call_host(work).unwrap();
+    dropped.recv().unwrap();
+    on.abort().unwrap();
+    assert!(on.as_raw().is_null());
+
+    let (graph, on) = recorded();
+    let work = |_: &Stream| {
+        drop(graph);
+        thread::spawn(|| drop(on)).join().unwrap();
+        Ok::<_, cuda_api::Error>(())
+    };
+    RecordedGraph::record(&stream, work).unwrap();
+    send_to_itself(&alone(&stream), &stream).unwrap();
+    stream.context().synchronize().unwrap();
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_recording_fails_if_its_communicator_is_aborted_meanwhile() {
+    let stream = stream_for(&NCCL);
+    let on = alone(&stream);
+    let work = |stream: &Stream| {
+        send_to_itself(&on, stream).and_then(|()| on.abort())?;
+        // Time enough for NCCL to get as far as it can.
+        thread::sleep(Duration::from_millis(1500));
+        Ok::<_, cuda_api::Error>(())
+    };
+    let error = RecordedGraph::record(&stream, work).unwrap_err();
+    assert_eq!(error.to_string(), "the communicator was aborted");
+    send_to_itself(&alone(&stream), &stream).unwrap();
+    stream.context().synchronize().unwrap();
 }

@@ -1,0 +1,50 @@
+//! Graphs that use a handle which can be ended under them, as a communicator can.
+
+#![allow(dead_code, reason = "only optional features have such handles")]
+
+use std::sync::{Arc, OnceLock};
+
+use super::Kept;
+use crate::driver::Context;
+use crate::driver::ownership::Kind;
+use crate::{Error, Result};
+
+/// A way to stop all graphs that heed it from being replayed.
+#[derive(Clone, Default)]
+pub(crate) struct Revocation(Arc<OnceLock<&'static str>>);
+
+impl Revocation {
+    #[inline]
+    pub(crate) fn ensure_standing(&self) -> Result<()> {
+        self.0.get().map_or(Ok(()), |reason| Err(Error::invalid_argument(reason)))
+    }
+
+    /// Says whether the driver still has a graph that is affected. A replay that has begun goes on.
+    #[inline]
+    pub(crate) fn revoke(&self, reason: &'static str) -> bool {
+        self.0.get_or_init(|| reason);
+        Arc::strong_count(&self.0) > 1
+    }
+}
+
+/// A graph's hold on such a handle. It outlasts the driver's graph, even if the release of that is put
+/// off, since ending the handle waits for the graph to go.
+#[derive(Clone)]
+pub(crate) struct Lease {
+    pub(crate) revocation: Revocation,
+    pub(crate) handle: Kept,
+    pub(crate) context: Context,
+}
+
+impl Drop for Lease {
+    /// The graph has been dropped, so this release lines up behind the graph's.
+    #[inline]
+    fn drop(&mut self) {
+        let mut held: Option<(Revocation, Kept)> =
+            Some((self.revocation.clone(), Arc::clone(&self.handle)));
+        self.context.release(Kind::GRAPH, move || {
+            drop(held.take());
+            Ok(())
+        });
+    }
+}
