@@ -78,8 +78,8 @@ sanitize)
     sanitizer=(compute-sanitizer --leak-check full --error-exitcode 1)
     examples "${sanitizer[@]}"
     # The libraries keep memory until the process ends, and probe the driver with calls that fail.
-    # Each group has a process of its own, since a missing library ends that.
-    groups=$(bin/gpu --list --ignored math::safe:: | sed -n 's/[a-z0-9_]*: test$//p' | uniq)
+    # Each group has a process of its own, since a missing library ends that. The cases on shares are too large.
+    groups=$(bin/gpu --list --ignored math::safe:: --skip shares:: | sed -n 's/[a-z0-9_]*: test$//p' | uniq)
     [ -n "$groups" ] || check "listing the math tests" false
     for group in $groups; do
         check "$group" compute-sanitizer --error-exitcode 1 --report-api-errors no \

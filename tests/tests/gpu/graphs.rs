@@ -37,6 +37,12 @@ __global__ void dependent(int *out, int value) {
     asm volatile("griddepcontrol.wait;");
     *out += value;
 }
+__global__ void early(int *out, int value) {
+    asm volatile("griddepcontrol.launch_dependents;");
+    for (int i = 0; i < 50; i++) __nanosleep(1000000);
+    *out = value;
+}
+__global__ void heedless() {}
 "#;
 
 #[cuda_api(kernels = Ops, source = SOURCE)]
@@ -48,6 +54,8 @@ unsafe extern "C" {
     #[launch(shared = 100_004)]
     safe fn roomy(#[slice(len = 1)] out: *mut i32, value: i32);
     safe fn dependent(#[slice(len = 1)] out: *mut i32, value: i32);
+    safe fn early(#[slice(len = 1)] out: *mut i32, value: i32);
+    safe fn heedless();
 }
 
 const ONE: LaunchConfig = LaunchConfig::new([1; 3], [1; 3]);
@@ -108,6 +116,45 @@ fn an_update_takes_the_new_clusters() -> Result<()> {
             handles.push(graph.as_raw());
         }
         assert!(handles[0] == handles[1] && handles[2] == handles[3], "it was not done in place");
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU of compute capability 9.0"]
+fn an_update_makes_a_launch_cooperative_and_plain_again() -> Result<()> {
+    let stream = context().stream()?;
+    let (ops, mut out) = (Ops::compile(stream.context())?, stream.alloc(1)?);
+    let blocks = LaunchConfig::new([4, 1, 1], [1; 3]);
+    let (mut graph, ()) = RecordedGraph::record(&stream, |_| Ok::<_, Error>(()))?;
+    for wanted in [0, 1, 1, 0, 1] {
+        let config = if wanted == 1 { blocks.cooperative() } else { blocks };
+        graph.update(&stream, |stream| ops.together(stream, config, &mut out, 1))?;
+        graph.replay(&stream)?;
+        assert_eq!(out.to_vec()?, [wanted]);
+    }
+    Ok(())
+}
+
+/// A buffer is freed behind such work, so this must hold although the second kernel never waits.
+#[test]
+#[ignore = "needs a GPU of compute capability 9.0"]
+fn what_follows_a_programmatic_launch_follows_the_kernel_before_it() -> Result<()> {
+    let (stream, other) = (context().stream()?, context().stream()?);
+    let ops = Ops::compile(stream.context())?;
+    for reader in [&stream, &other] {
+        let work = |stream: &Stream| {
+            let mut out = stream.alloc_zeroed(1)?;
+            ops.early(stream, ONE, &mut out, 7)?;
+            ops.heedless(stream, ONE.programmatic())?;
+            let mut sum = reader.alloc_zeroed(1)?;
+            ops.dependent(reader, ONE, &mut out, 1)?;
+            reader.copy_into(&out, &mut sum).map(|()| sum)
+        };
+        assert_eq!(work(&stream)?.to_vec()?, [8], "eagerly");
+        let (mut graph, sum) = RecordedGraph::record(&stream, work)?;
+        graph.replay(&stream)?;
+        assert_eq!(sum.to_vec()?, [8], "in a graph");
     }
     Ok(())
 }

@@ -6,6 +6,7 @@ mod convolutions;
 mod images;
 mod products;
 mod random;
+mod shares;
 mod transforms;
 mod vectors;
 
