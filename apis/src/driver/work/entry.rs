@@ -171,6 +171,16 @@ impl Stream {
         }
     }
 
+    /// Like [`in_context`](Self::in_context), for a copy. With no current context, the driver calls one
+    /// that spans two mappings an invalid value, as that of a growable buffer can.
+    #[inline]
+    pub(in crate::driver) fn with_context_current<T>(
+        &self,
+        call: impl FnOnce(CUstream) -> Result<T>,
+    ) -> Result<T> {
+        self.context().run(|| call(self.raw()))
+    }
+
     #[inline]
     pub(in crate::driver) fn record_unguarded(&self, event: &Event) -> Result<()> {
         // SAFETY: both handles are live.

@@ -211,6 +211,9 @@ fn submit(
     size: usize,
     work: impl FnOnce(&Call) -> Work,
 ) -> Result<Option<Id>> {
+    // The driver says this only of a copy that spans two mappings, which the simulator does not tell apart.
+    let is_a_copy: bool = call.name.starts_with("cuMemcpy") && call.name.contains("Async");
+    Status::INVALID_VALUE.unless(!is_a_copy || call.current().is_ok())?;
     let stream = call.stream(stream)?;
     if size == 0 {
         return Ok(None);

@@ -2,6 +2,8 @@
 
 #![forbid(unsafe_code)]
 
+use std::thread;
+
 use cuda_api::ErrorKind;
 use cuda_api::driver::*;
 use cuda_api_tests::Kernels;
@@ -13,6 +15,7 @@ scenarios!(
     shrinking_waits_for_other_streams_and_gives_memory_back,
     a_graph_keeps_the_memory_that_it_uses,
     a_refused_size_changes_nothing,
+    new_threads_copy_across_its_pieces,
 );
 
 fn growing_keeps_the_values_and_disturbs_no_work(context: &Context) {
@@ -97,4 +100,33 @@ fn a_refused_size_changes_nothing(context: &Context) {
         GrowableBuffer::<u8>::new(&stream, 1 << 62).unwrap_err().to_string().contains("reserving")
     );
     assert!(GrowableBuffer::<u8>::new(&stream, 0).unwrap().to_vec().unwrap().is_empty());
+}
+
+/// Such a thread has no current context.
+fn new_threads_copy_across_its_pieces(context: &Context) {
+    let (stream, len) = (context.stream().unwrap(), 3 << 20);
+    let mut cache = GrowableBuffer::<u8>::new(&stream, len).unwrap();
+    cache.resize(1).and_then(|()| cache.resize(len)).unwrap();
+    let (mut plain, mut host) = (stream.alloc::<u8>(len).unwrap(), vec![1; len]);
+    let (up, down) = (
+        context.alloc_pinned_from(&vec![2; len]).unwrap(),
+        context.alloc_pinned::<u8>(len).unwrap(),
+    );
+    fn elsewhere<T: Send>(work: impl FnOnce() -> cuda_api::Result<T> + Send) -> T {
+        thread::scope(|scope| scope.spawn(work).join().unwrap().unwrap())
+    }
+    elsewhere(|| stream.copy_into(&host, &mut cache));
+    assert!(elsewhere(|| cache.to_vec()) == host);
+    elsewhere(|| stream.try_upload(up, &mut cache)?.wait());
+    assert!(elsewhere(|| stream.try_download(&cache, down)?.wait()).iter().all(|it| *it == 2));
+    elsewhere(|| stream.fill(cache.cast_mut::<[u8; 3]>()?, [3, 4, 5]));
+    elsewhere(|| stream.copy_into(&cache, &mut plain));
+    elsewhere(|| stream.copy_into(&plain, &mut host));
+    assert!(host.chunks(3).all(|it| it == [3, 4, 5]));
+
+    let work = |stream: &Stream| stream.copy_into(&cache, &mut plain);
+    let (mut graph, ()) = elsewhere(|| RecordedGraph::record(&stream, work));
+    elsewhere(|| stream.fill(&mut cache, 6));
+    elsewhere(|| graph.replay(&stream).map(drop));
+    assert!(plain.to_vec().unwrap() == vec![6; len]);
 }

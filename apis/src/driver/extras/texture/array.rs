@@ -134,7 +134,7 @@ impl<T: Texel> DeviceArray<T> {
         let stream = stream.target()?;
         // SAFETY: both have so many elements, and their release follows this work.
         let queue = |stream| unsafe { cuMemcpy3DAsync_v2(&raw const copy, stream) };
-        stream.using(stream.enter()?, &uses, || stream.in_context(queue))
+        stream.using(stream.enter()?, &uses, || stream.with_context_current(queue))
     }
 
     /// Its sizes, the width last.

@@ -50,7 +50,7 @@ impl Stream {
             while done < to.size {
                 let (target, size) = (to.address + done as u64, done.min(to.size - done));
                 // SAFETY: both parts are within the region, and do not overlap.
-                self.in_context(|stream| unsafe {
+                self.with_context_current(|stream| unsafe {
                     cuMemcpyDtoDAsync_v2(target, to.address, size, stream)
                 })?;
                 done += size;

@@ -76,7 +76,7 @@ impl Stream {
             // SAFETY: both regions have that size, and their release follows this work.
             let copy =
                 |stream| unsafe { cuMemcpyDtoDAsync_v2(to.address, from.address, to.size, stream) };
-            return self.using(self.enter()?, &uses, || self.in_context(copy));
+            return self.using(self.enter()?, &uses, || self.with_context_current(copy));
         }
         // SAFETY: as above, or else the stream is waited for.
         let copy = |stream| unsafe {
@@ -97,7 +97,7 @@ impl Stream {
             self.enter_uncaptured("a graph cannot hold a copy between contexts")?,
             &uses,
             || {
-                let queued = if to.size == 0 { Ok(()) } else { self.in_context(copy) };
+                let queued = if to.size == 0 { Ok(()) } else { self.with_context_current(copy) };
                 if must_wait { self.finish(queued) } else { queued }
             },
         )
@@ -114,7 +114,7 @@ impl Stream {
             }
             // SAFETY: both have that size. The driver has read what it stages when it returns, and
             // the stream is waited for otherwise.
-            let queued = self.in_context(|stream| unsafe {
+            let queued = self.with_context_current(|stream| unsafe {
                 cuMemcpyHtoDAsync_v2(to.address, from.as_ptr().cast(), from.len(), stream)
             });
             if is_pageable && self.context().stages_pageable_memory() {
@@ -137,7 +137,7 @@ impl Stream {
             }
             let to = to.as_mut_ptr().cast();
             // SAFETY: both have that size, and the stream is waited for.
-            self.finish(self.in_context(|stream| unsafe {
+            self.finish(self.with_context_current(|stream| unsafe {
                 cuMemcpyDtoHAsync_v2(to, from.address, from.size, stream)
             }))
         })

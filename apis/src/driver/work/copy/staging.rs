@@ -102,7 +102,7 @@ pub(super) unsafe fn upload(
             used.wait()?;
             block[..chunk.len()].copy_from_slice(chunk);
             // SAFETY: both have room for the chunk, and the block is left alone until `used` is done.
-            stream.in_context(|stream| unsafe {
+            stream.with_context_current(|stream| unsafe {
                 cuMemcpyHtoDAsync_v2(to, block.address().cast(), chunk.len(), stream)
             })?;
             stream.record_unguarded(used)?;
@@ -128,7 +128,7 @@ pub(super) unsafe fn download(
             let (requested, [(block, filled), (earlier, earlier_filled)]) = (next(), &*blocks);
             if let Some((chunk, from)) = &requested {
                 // SAFETY: both have room for the chunk, and the block is not read until `filled` is done.
-                stream.in_context(|stream| unsafe {
+                stream.with_context_current(|stream| unsafe {
                     cuMemcpyDtoHAsync_v2(block.address().cast(), *from, chunk.len(), stream)
                 })?;
                 stream.record_unguarded(filled)?;

@@ -112,8 +112,9 @@ impl Stream {
         if let Err(error) = device.0.ensure_within(self.context()) {
             return Err(Refused::new(error, host));
         }
-        let queue =
-            |stream: &Self| stream.using(stream.enter()?, &[device], || stream.in_context(copy));
+        let queue = |stream: &Self| {
+            stream.using(stream.enter()?, &[device], || stream.with_context_current(copy))
+        };
         if !recorder::is_active() {
             return Pending::copy(self, host, |_| queue(self));
         }
