@@ -43,8 +43,8 @@ pub struct DeviceCode {
     /// Aligned as binary headers need, and followed by the NUL that text needs.
     words: Box<[u64]>,
     len: usize,
-    /// False for text that nothing has parsed or vouched for.
-    #[cfg_attr(not(feature = "nvjitlink"), expect(dead_code))]
+    /// False for text that nothing has parsed or vouched for, and for a fat binary that holds some.
+    #[cfg_attr(not(any(feature = "nvjitlink", feature = "nvfatbin")), expect(dead_code))]
     pub(crate) is_well_formed: bool,
 }
 

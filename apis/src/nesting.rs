@@ -29,6 +29,7 @@ pub(crate) fn check(name: &str, text: &str, line_comment: &[u8]) -> Result<()> {
             // Any other apostrophe may separate digits.
             [b'\'', b'\\', _, b'\'', rest @ ..] | [b'\'', _, b'\'', rest @ ..] => rest,
             [b'/', b'*', rest @ ..] => after(b"*/", rest),
+            [first, ..] if is_in_word(first) => after_word(rest),
             _ if rest.starts_with(line_comment) => after(b"\n", rest),
             [_, rest @ ..] => rest,
         };
@@ -38,6 +39,22 @@ pub(crate) fn check(name: &str, text: &str, line_comment: &[u8]) -> Result<()> {
 fn after<'a>(end: &[u8], text: &'a [u8]) -> &'a [u8] {
     let found = text.windows(end.len()).position(|window| window == end);
     found.map_or(&[], |start| &text[start + end.len()..])
+}
+
+fn is_in_word(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || *byte == b'_'
+}
+
+/// Skips a name or a number, and the raw string that it may begin.
+fn after_word(text: &[u8]) -> &[u8] {
+    match text.split_at(text.iter().take_while(|byte| is_in_word(byte)).count()) {
+        (b"R" | b"LR" | b"uR" | b"UR" | b"u8R", [b'"', rest @ ..]) => {
+            let (delimiter, rest) =
+                rest.split_at(rest.iter().take_while(|it| **it != b'(').count());
+            after(&[b")", delimiter, b"\""].concat(), rest)
+        }
+        (_, rest) => rest,
+    }
 }
 
 fn after_string(mut text: &[u8]) -> &[u8] {

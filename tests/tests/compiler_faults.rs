@@ -66,6 +66,21 @@ fn an_input_may_be_dropped_before_the_link() {
 }
 
 #[test]
+fn packing_text_into_a_fat_binary_does_not_vouch_for_it() {
+    Case::new().real("nvjitlink", "12.0").real("nvfatbin", "12.4").run(|_| {
+        let without_target = DeviceCode::from_ptx(".version 7.8\n.visible .entry run() { ret; }\n");
+        let mut builder = nvfatbin::Builder::new(&[]).unwrap();
+        builder.add(&without_target.unwrap(), "80", "text").unwrap();
+        let mut linker = Linker::new(&["-arch=sm_80"]).unwrap();
+        let error = linker.add(&builder.build().unwrap(), "packed").unwrap_err();
+        assert!(
+            error.to_string().starts_with("nvJitLink 12.0 crashes on malformed PTX"),
+            "{error}"
+        );
+    });
+}
+
+#[test]
 fn a_linker_may_move_between_threads() {
     for release in ["12.0", "13.5"] {
         // The allocator then overwrites what is freed.

@@ -59,8 +59,11 @@ fn nvrtc_refuses_deeper_brackets_in_code_only() {
         assert_too_deep(Program::with_headers("", "a.cu", &[("deep.h", &deep)]), "deep.h");
         assert_too_deep(Program::new("", "a.cu").unwrap().add_name_expression(&deep), "expression");
 
+        let after_raw = format!("auto text = R\"x(\n)\" files/*.txt\n)x\";\n{deep}");
+        assert_too_deep(Program::new(&after_raw, "raw.cu"), "raw.cu");
+
         let line =
-            "static_assert(('(' != '\"') + sizeof \"\\\"(\" + (1'000), \"\"); /* ( */ // (\n";
+            "static_assert(('(' != '\"') + sizeof \"\\\"(\" + (1'000), R\"(\"(()\"); /* ( */ // (\n";
         let source = line.repeat(LIMIT + 1) + &kernel("a");
         assert!(nvrtc::compile_ptx(&source, &[]).unwrap().as_ptx().unwrap().contains(".entry run"));
     });

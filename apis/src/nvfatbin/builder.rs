@@ -21,7 +21,11 @@ use crate::{CodeKind, DeviceCode, Error, Result, cuda_api};
 /// # }
 /// ```
 #[cuda_api(handle = nvFatbinHandle, unsafe(destroy = nvFatbinDestroy, Send))]
-pub struct Builder;
+pub struct Builder {
+    /// Whether it has text that nothing has parsed or vouched for, which packing does not change.
+    #[default]
+    has_unchecked_text: bool,
+}
 
 #[cuda_api]
 impl Builder {
@@ -43,7 +47,8 @@ impl Builder {
     #[inline]
     pub fn add(&mut self, code: &DeviceCode, architecture: &str, name: &str) -> Result<()> {
         let bytes = code.as_input();
-        // SAFETY: the code is well-formed, and of that kind.
+        self.has_unchecked_text |= !code.is_well_formed;
+        // SAFETY: the code is of that kind, and well-formed unless it is text, which ends with a NUL.
         unsafe {
             match code.kind() {
                 CodeKind::Ptx => self.add_ptx(bytes, architecture, name),
@@ -59,7 +64,10 @@ impl Builder {
     /// The fat binary.
     #[inline]
     pub fn build(self) -> Result<DeviceCode> {
-        DeviceCode::compiled(CodeKind::Fatbin, &self.bytes()?, "add some code first")
+        let mut code =
+            DeviceCode::compiled(CodeKind::Fatbin, &self.bytes()?, "add some code first")?;
+        code.is_well_formed = !self.has_unchecked_text;
+        Ok(code)
     }
 
     #[unsafe(call(nvFatbinCreate(raw, options, options.len())))]
