@@ -63,11 +63,12 @@ impl Scope<'_> {
         let arguments =
             (0..arguments.len()).map(|it| self.argument(invocation, it, &mut statements));
         let arguments = Vec::from_iter(arguments);
-        let mut result = self.enter(invocation, quote_spanned!(*span=> #function(#(#arguments),*)));
+        let mut result = quote_spanned!(*span=> #function(#(#arguments),*));
         if invocation.has(|argument| matches!(argument, Argument::Consumed)) {
             let receiver = respan(self.receiver.to_token_stream(), function.span());
             result = quote!(__rt::consume(#call, #receiver, || #result));
         }
+        let result = self.enter(invocation, result);
 
         let list = statements.outputs.iter().find_map(|output| match output {
             Output::List(name) => Some(name.clone()),

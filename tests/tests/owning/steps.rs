@@ -1,5 +1,6 @@
 //! Methods of several calls, and who has the handle when one fails.
 
+use cuda_api::handle::Parent;
 use cuda_api::{Error, ErrorKind, Result, cuda_api};
 
 use crate::toy::*;
@@ -109,6 +110,36 @@ fn a_handle_that_did_not_reach_the_function_is_destroyed() {
         assert_eq!(log(), ["step 0 of 1", "destroy 1"]);
         toy().finish_unavailably().unwrap_err();
         assert_eq!(log(), ["destroy 1"]);
+    });
+}
+
+#[test]
+fn a_handle_is_given_away_whatever_its_parent_makes_of_the_outcome() {
+    #[derive(Clone)]
+    struct Session;
+
+    impl Parent for Session {
+        fn enter<T>(&self, call: impl FnOnce() -> Result<T>) -> Result<T> {
+            call().map_err(|_| Error::invalid_argument("the session failed"))
+        }
+    }
+
+    #[cuda_api(handle = Raw, parent = Session, unsafe(destroy = toyDestroy))]
+    struct Member;
+
+    #[cuda_api]
+    impl Member {
+        #[unsafe(call(toyCreate(out, id)))]
+        fn new(#[parent] session: &Session, id: i32) -> Result<Self>;
+
+        #[unsafe(call(toyFinish(self.into_raw(), "done")))]
+        fn finish(self) -> Result<()>;
+    }
+
+    run(|| {
+        let error = Member::new(&Session, 13).unwrap().finish().unwrap_err();
+        assert_eq!(error.to_string(), "the session failed");
+        assert_eq!(log(), ["done", "destroy 13"]);
     });
 }
 

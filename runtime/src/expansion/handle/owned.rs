@@ -3,6 +3,7 @@
 use std::fmt::{self, Debug};
 use std::marker::PhantomData;
 use std::ops::Deref;
+use std::panic::{self, AssertUnwindSafe};
 
 use super::call::Call;
 use super::parent::Parent;
@@ -204,7 +205,8 @@ impl<H: Debug> Debug for Borrowed<'_, H> {
 }
 
 /// Makes a call that takes `handle` away. Whether a failed one did so cannot be known, so the
-/// handle is given up unless the call never reached the library.
+/// handle is given up unless the call never reached the library. It runs inside the parents' `enter`,
+/// which may replace the error that tells.
 #[inline]
 pub fn consume<H: Unique, T>(
     call: Call<'_>,
@@ -221,11 +223,12 @@ pub fn consume<H: Unique, T>(
         matches!(error.kind(), ErrorKind::Status | ErrorKind::Io)
             && error.function() == Some(call.symbol().name())
     };
-    let result = make();
-    if result.as_ref().err().is_none_or(has_reached) {
+    // A panic can come after the call too.
+    let outcome = panic::catch_unwind(AssertUnwindSafe(make));
+    if !matches!(&outcome, Ok(Err(error)) if !has_reached(error)) {
         handle.__owned().give_up();
     }
-    result
+    outcome.unwrap_or_else(|payload| panic::resume_unwind(payload))
 }
 
 /// The type of a destructor's parameter for the handle `R`.
