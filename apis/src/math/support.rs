@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use bytemuck::Pod;
 
 use crate::driver::ownership::{Announcement, lock, thread};
-use crate::driver::recording::recorder;
+use crate::driver::recording::{Kept, recorder};
 use crate::driver::{Context, DeviceView, DeviceViewMut, Stream};
 use crate::{Error, Result};
 
@@ -69,6 +69,12 @@ impl<T: Any + Send> Exclusive<T> {
         recorder::reserve(Arc::as_ptr(&self.state).addr(), stream)
     }
 
+    /// What a graph holds to keep the handle.
+    #[inline]
+    pub(crate) fn kept(&self) -> Kept {
+        self.state.clone()
+    }
+
     /// Checks that work can be queued on `stream`, and has a recording keep the handle.
     #[inline]
     pub(crate) fn admit(&self, stream: &Stream) -> Result<()> {
@@ -79,7 +85,7 @@ impl<T: Any + Send> Exclusive<T> {
         }
         if recorder::is_active() {
             thread::may_call()?;
-            recorder::keep_handle(self.state.clone());
+            recorder::keep_handle(self.kept());
         } else if !thread::is_free() {
             thread::may_call()?;
             return Err(Error::invalid_argument(

@@ -1,11 +1,11 @@
 //! Several ranks, and peers that never come, with a stand-in for NCCL on the simulator's two devices.
 
-use std::sync::mpsc;
+use std::sync::{Mutex, mpsc};
 use std::thread;
 use std::time::Duration;
 
 use cuda_api::cuda_api;
-use cuda_api::driver::{RecordedGraph, RegisteredBuffer, Stream};
+use cuda_api::driver::{DeviceBuffer, RecordedGraph, RegisteredBuffer, Stream};
 use cuda_api::nccl::Reduction::{Max, Sum};
 use cuda_api::nccl::{Communicator, Group, UniqueId, ncclResult_t};
 use cuda_api_tests::{Case, is_timeout, simulator, yield_until};
@@ -46,9 +46,8 @@ fn two_ranks(limit: Duration, ends: (i32, i32), body: impl FnOnce(&[Communicator
 #[test]
 fn one_thread_drives_both_ranks_within_their_views() {
     two_ranks(SOON, (0, 2), |ranks, streams| {
-        let exact = |stream: &Stream, len| {
-            cuda_api::driver::DeviceBuffer::<f64>::zeroed(stream.context(), len).unwrap()
-        };
+        let exact =
+            |stream: &Stream, len| DeviceBuffer::<f64>::zeroed(stream.context(), len).unwrap();
         let mut buffers =
             streams.each_ref().map(|it| [3, 6, 3, 3, 6, 3, 3].map(|len| exact(it, len)));
         let mut group = Group::new();
@@ -410,5 +409,54 @@ fn a_communicator_ends_after_a_graph_whose_release_is_put_off() {
         };
         let _other = RecordedGraph::record(stream, work).unwrap();
         assert_eq!(destroyed_by_then.join().unwrap().unwrap(), 1);
+    });
+}
+
+struct OnDrop(Mutex<Box<dyn FnMut() + Send>>);
+
+impl Drop for OnDrop {
+    fn drop(&mut self) {
+        self.0.lock().unwrap()()
+    }
+}
+
+fn on_drop(work: impl FnMut() + Send + 'static) -> OnDrop {
+    OnDrop(Mutex::new(Box::new(work)))
+}
+
+/// A batch of releases has taken the graph's, and one before it drops a buffer, which catches up too.
+#[test]
+fn a_nested_release_does_not_end_a_communicator_before_its_graph() {
+    recorded(|rank, mut graph, stream| {
+        let [(pause, paused), (take, taken), (finish, finished)] =
+            [(); 3].map(|()| mpsc::channel());
+        let (report, ended_early) = mpsc::channel();
+        let kept = (
+            on_drop(move || take.send(()).map(|()| finished.recv().unwrap()).unwrap()),
+            DeviceBuffer::<u8>::zeroed(stream.context(), 1).unwrap(),
+            on_drop(move || report.send(count_destroyed().unwrap()).unwrap()),
+        );
+        let work = |it: &Stream| {
+            it.keep_for_replay(|| kept);
+            it.alloc_zeroed::<u8>(1).map(drop)
+        };
+        let (mut earlier, ()) = RecordedGraph::record(stream, work).unwrap();
+        earlier.replay(stream).unwrap().wait().unwrap();
+        let work = |it: &Stream| {
+            it.keep_for_replay(|| {
+                on_drop(move || pause.send(()).map(|()| taken.recv().unwrap()).unwrap())
+            });
+            rank.all_reduce_in_place(it, &mut it.alloc::<u8>(1)?, Sum)
+        };
+        graph.update(stream, work).unwrap();
+        drop(rank);
+        let work = move || {
+            drop((earlier, graph));
+            Ok(finish.send(()).is_ok())
+        };
+        let _call = stream.call_host(work).unwrap();
+        paused.recv().unwrap();
+        DeviceBuffer::<u8>::zeroed(stream.context(), 1).unwrap();
+        assert_eq!(ended_early.recv().unwrap(), 0);
     });
 }

@@ -1,11 +1,15 @@
 //! One GPU's kernels on another's memory.
 
+use std::sync::mpsc;
+use std::time::Duration;
+
 use cuda_api::driver::*;
 use cuda_api_tests::{Kernels, simulator};
 
 scenarios!(
     an_open_pools_buffers_are_kept_in_order_on_both,
     peer_access_reaches_a_contexts_own_memory,
+    a_streams_wait_does_not_end_a_context_whose_host_function_waits,
     buffers_that_crossed_both_ways_do_not_keep_each_others_context,
     a_capture_ends_although_it_made_another_context_current,
 );
@@ -68,6 +72,28 @@ fn buffers_that_crossed_both_ways_do_not_keep_each_others_context(near: &Context
     };
     streams[0].call_host(work).unwrap().wait().unwrap();
     streams.iter().for_each(|it| it.synchronize().unwrap());
+}
+
+fn a_streams_wait_does_not_end_a_context_whose_host_function_waits(near: &Context) {
+    let (here, there) = (near.stream().unwrap(), simulator::context(1).stream().unwrap());
+    let buffer = here.alloc_zeroed::<u8>(8).unwrap();
+    there.alloc_from(&buffer).and_then(|_| there.synchronize()).unwrap();
+    let ((drop_it, dropped), (go, may_go), (report, came)) =
+        (mpsc::channel(), mpsc::channel(), mpsc::channel());
+    let work = move || {
+        drop(buffer);
+        Ok(drop_it.send(()).is_ok())
+    };
+    let _call = here.call_host(work).unwrap();
+    simulator::drain();
+    dropped.recv().unwrap();
+    let wait = move || Ok(report.send(may_go.recv_timeout(Duration::from_secs(20))).is_ok());
+    drop(there.call_host(wait).unwrap());
+    drop(there);
+    here.synchronize().unwrap();
+    go.send(()).ok();
+    near.synchronize().unwrap();
+    assert_eq!(came.recv().unwrap(), Ok(()));
 }
 
 fn a_capture_ends_although_it_made_another_context_current(near: &Context) {

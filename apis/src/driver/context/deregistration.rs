@@ -10,6 +10,22 @@ use crate::driver::ownership::{Releases, Wait, lock, thread};
 /// The addresses that are still to be deregistered, and whose they are.
 static DUE: Mutex<Vec<(Range<usize>, Weak<Releases>)>> = Mutex::new(Vec::new());
 
+/// Keeps its addresses in [`DUE`].
+struct Listed(Range<usize>);
+
+impl Listed {
+    fn new(memory: Range<usize>, owner: &Arc<Releases>) -> Self {
+        lock(&DUE).push((memory.clone(), Arc::downgrade(owner)));
+        Self(memory)
+    }
+}
+
+impl Drop for Listed {
+    fn drop(&mut self) {
+        lock(&DUE).retain(|(memory, _)| *memory != self.0);
+    }
+}
+
 impl Context {
     /// Has `undo` called before any later release of memory, for a thread that cannot call it now.
     pub(crate) fn deregister_later(
@@ -17,14 +33,10 @@ impl Context {
         memory: Range<usize>,
         mut undo: impl FnMut() -> Result<()> + Send + 'static,
     ) {
-        let mut due = lock(&DUE);
-        due.retain(|(_, owner)| owner.strong_count() > 0);
-        due.push((memory.clone(), Arc::downgrade(&self.0.releases)));
-        drop(due);
+        let mut listed: Option<Listed> = Some(Listed::new(memory, &self.0.releases));
         self.releases().push_registration(Box::new(move || {
-            let undone: Result<()> = undo();
-            lock(&DUE).retain(|(other, _)| *other != memory);
-            undone
+            let _until_it_is_undone = listed.take();
+            undo()
         }));
         if thread::capture().is_some() {
             let context: Self = self.clone();

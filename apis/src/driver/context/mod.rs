@@ -72,7 +72,8 @@ impl Context {
     /// # Safety
     /// `raw` must stay live for as long as the result, its clones and the objects made in it. An
     /// object that is dropped in a host function can last until the next
-    /// [`synchronize`](Self::synchronize).
+    /// [`synchronize`](Self::synchronize). So can the record of its work on another context's buffer,
+    /// until that context's `synchronize` after the buffer's drop.
     #[inline]
     pub unsafe fn borrow_raw(raw: CUcontext) -> Self {
         // SAFETY: the caller vouches for it.

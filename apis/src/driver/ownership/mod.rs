@@ -23,7 +23,7 @@ pub(super) use self::insist::{Relaxed, insist};
 pub(crate) use self::later::drop_later;
 #[cfg(all(feature = "cufile", unix))]
 pub(crate) use self::later::{catch_up_without_context, deregister_later_without_context};
-pub(super) use self::queue::Wait;
+pub(super) use self::queue::{Wait, is_overtaking};
 #[allow(unused_imports, reason = "only optional features need it")]
 pub(crate) use self::releases::after_its_work;
 pub(crate) use self::releases::wait_for_current_device;

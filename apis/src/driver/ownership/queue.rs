@@ -22,7 +22,18 @@ pub(in crate::driver) enum Wait {
     Anything,
 }
 
-thread_local!(static LIMIT: Cell<Wait> = const { Cell::new(Wait::Anything) });
+thread_local! {
+    static LIMIT: Cell<Wait> = const { Cell::new(Wait::Anything) };
+    /// How many batches of releases the thread is in.
+    static DEPTH: Cell<usize> = const { Cell::new(0) };
+}
+
+/// Whether this thread is in a batch of releases that has interrupted another, and so overtakes the rest
+/// of that one.
+#[inline]
+pub(in crate::driver) fn is_overtaking() -> bool {
+    DEPTH.get() > 1
+}
 
 impl Wait {
     /// The most that a release on this thread may wait for now.
@@ -37,8 +48,10 @@ impl Wait {
         impl Drop for Restore {
             fn drop(&mut self) {
                 LIMIT.set(self.0);
+                DEPTH.set(DEPTH.get() - 1);
             }
         }
+        DEPTH.set(DEPTH.get() + 1);
         let _outer = Restore(LIMIT.replace(self));
         work();
     }

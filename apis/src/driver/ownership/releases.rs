@@ -139,6 +139,11 @@ impl Releases {
         Arc::clone(&self.host_functions)
     }
 
+    #[inline]
+    pub(in crate::driver) fn has_host_functions(&self) -> bool {
+        Arc::strong_count(&self.host_functions) > 1
+    }
+
     /// Has `release` called: now if that can be, and otherwise in a later call. A capturing thread
     /// submits only what is private and quick, and puts the rest off by itself.
     pub(in crate::driver) fn submit(
@@ -191,7 +196,7 @@ impl Releases {
     pub(in crate::driver) fn catch_up_if_harmless(&self) {
         if self.queue.has_entries() {
             match self.new_host_functions.try_close() {
-                Some(_closed) if Arc::strong_count(&self.host_functions) == 1 => {
+                Some(_closed) if !self.has_host_functions() => {
                     return self.catch_up(Wait::Context);
                 }
                 busy => drop(busy),

@@ -35,7 +35,7 @@ pub use self::parameters::{Parameter, Scalar};
 use self::recorder::Trust;
 pub use self::replay::Replay;
 #[cfg(feature = "nccl")]
-pub(crate) use self::revocation::{Lease, Revocation};
+pub(crate) use self::revocation::Revocation;
 use super::{CUgraphExec, Context, Stream};
 use crate::Error;
 

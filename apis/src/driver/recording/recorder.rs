@@ -283,6 +283,11 @@ pub(crate) fn keep_handle(handle: Kept) {
 }
 
 #[cfg(feature = "nccl")]
-pub(crate) fn keep_lease(lease: super::Lease) {
-    aside(|recorder| recorder.holdings.leases.push(lease));
+pub(crate) fn lease(handle: Kept, context: &crate::driver::Context, until: &super::Revocation) {
+    aside(|Recorder { holdings: Holdings { leases, .. }, .. }| {
+        if !leases.iter().any(|lease| Arc::ptr_eq(&lease.handle, &handle)) {
+            let (revocation, context) = (until.clone(), context.clone());
+            leases.push(super::revocation::Lease { revocation, handle, context });
+        }
+    });
 }

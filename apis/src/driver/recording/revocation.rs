@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::Kept;
 use crate::driver::Context;
-use crate::driver::ownership::Kind;
+use crate::driver::ownership::{Kind, is_overtaking, not_here};
 use crate::{Error, Result};
 
 /// A way to stop all graphs that heed it from being replayed.
@@ -30,10 +30,10 @@ impl Revocation {
 /// A graph's hold on such a handle. It outlasts the driver's graph, even if the release of that is put
 /// off, since ending the handle waits for the graph to go.
 #[derive(Clone)]
-pub(crate) struct Lease {
-    pub(crate) revocation: Revocation,
-    pub(crate) handle: Kept,
-    pub(crate) context: Context,
+pub(super) struct Lease {
+    pub(super) revocation: Revocation,
+    pub(super) handle: Kept,
+    pub(super) context: Context,
 }
 
 impl Drop for Lease {
@@ -43,6 +43,9 @@ impl Drop for Lease {
         let mut held: Option<(Revocation, Kept)> =
             Some((self.revocation.clone(), Arc::clone(&self.handle)));
         self.context.release(Kind::GRAPH, move || {
+            if is_overtaking() {
+                return Err(not_here());
+            }
             drop(held.take());
             Ok(())
         });

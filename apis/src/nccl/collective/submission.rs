@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ptr;
-use std::sync::{Arc, MutexGuard};
+use std::sync::MutexGuard;
 
 use super::handle::Handle;
 use super::ledger::Ledger;
@@ -13,7 +13,7 @@ use crate::Result;
 use crate::driver::Stream;
 use crate::driver::memory::Usage;
 use crate::driver::ownership::lock;
-use crate::driver::recording::{Lease, recorder};
+use crate::driver::recording::recorder;
 use crate::nccl::{ncclGroupEnd, ncclGroupStart};
 
 pub(super) struct Member<'a> {
@@ -31,11 +31,7 @@ impl<'a> Member<'a> {
             if lock(&self.on.family.ledger).has_peers() {
                 recorder::forbid_unless_trusted("a rank that has peers in its process")?;
             }
-            recorder::keep_lease(Lease {
-                revocation: self.on.family.aborted.clone(),
-                handle: Arc::new(self.on.handle.clone()),
-                context: self.on.context().clone(),
-            });
+            recorder::lease(self.on.handle.kept(), self.on.context(), &self.on.family.aborted);
         }
         self.stream.target()
     }

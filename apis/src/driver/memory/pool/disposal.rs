@@ -72,8 +72,9 @@ impl Disposal {
         // That wait covers these, which would also keep the context alive from its own queue.
         self.marks.retain(|mark| mark.point.context() != context);
         move || {
-            // A use in another context may follow a host function there, which needs the caller's lock.
-            if Wait::limit() < Wait::Anything && !self.marks.iter_mut().all(has_ended) {
+            // Another context's host function may need the caller's lock. A use can follow it, and
+            // dropping a mark waits for it if that is the last holder of the context.
+            if Wait::limit() < Wait::Anything && !self.marks.iter_mut().all(is_at_rest) {
                 return Err(not_here());
             }
             self.marks.iter_mut().try_for_each(|mark| mark.point.wait()).map_err(again)?;
@@ -86,8 +87,9 @@ impl Disposal {
     }
 }
 
-fn has_ended(mark: &mut Mark) -> bool {
-    mark.point.close().is_some() && mark.has_finished()
+fn is_at_rest(mark: &mut Mark) -> bool {
+    let has_host_functions: bool = mark.point.context().releases().has_host_functions();
+    !has_host_functions && mark.point.close().is_some() && mark.has_finished()
 }
 
 /// Leaves a block whose uses cannot be followed to a later call that waits for the device.
