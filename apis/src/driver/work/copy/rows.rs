@@ -136,11 +136,8 @@ impl Stream {
         uses.iter().try_for_each(|(region, _)| region.ensure_within(self.context()))?;
         // SAFETY: the rows fit both ends. Device memory is released after this work, and with host
         // memory the stream is waited for, unless the graph keeps that.
-        let queue = || {
-            self.with_context_current(|stream| unsafe {
-                cuMemcpy2DAsync_v2(&raw const copy, stream)
-            })
-        };
+        let start = |stream| unsafe { cuMemcpy2DAsync_v2(&raw const copy, stream) };
+        let queue = || self.with_context_current(start);
         match uses.len() == 2 || recorder::is_active() {
             true => self.using(self.enter()?, &uses, queue),
             false => self.using(self.enter_to_borrow()?, &uses, || self.finish(queue())),
