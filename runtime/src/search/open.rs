@@ -1,5 +1,7 @@
 //! Judging one candidate: from its file where possible, and otherwise by loading it.
 
+use std::mem;
+use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 
 use super::candidate::{Candidate, resolve};
@@ -43,18 +45,11 @@ pub(super) fn open(
         load_dependency(driver, None)?;
     }
     let mut support = Support::new(peers, settings);
-    let opened = match resident_name {
-        Some(_) => Handle::reopen(path).map(Exports).map_err(Rejection::WouldNotLoad),
-        None => support.load(path, &summary),
+    let exports: Exports = match resident_name {
+        Some(_) => Handle::reopen(path).map(Exports).map_err(Rejection::WouldNotLoad)?,
+        None => support.load(path, &summary)?,
     };
-    let exports = match opened {
-        Ok(exports) => exports,
-        Err(reason) => {
-            support.abandon();
-            return Err(reason);
-        }
-    };
-    let mut examine = || {
+    let examine = || {
         support.load_essentials(library, path)?;
         let version = identify(library, &exports, named)?;
         check_pin(version.cuda, settings)?;
@@ -68,19 +63,24 @@ pub(super) fn open(
         }
         Ok(version)
     };
-    match examine() {
-        Ok(version) => {
-            let (path, attempts) = (path.clone(), Vec::new());
-            Ok(Loaded { path, origin, version, attempts, exports, support: support.handles })
+    // A probe may panic, and the file is then closed as carefully as a rejected one.
+    match panic::catch_unwind(AssertUnwindSafe(examine)) {
+        Ok(Ok(version)) => {
+            let (path, support) = (path.clone(), mem::take(&mut support.handles));
+            Ok(Loaded { path, origin, version, attempts: Vec::new(), exports, support })
         }
         // It must go even if the program has just started a thread, or other libraries would get it.
-        Err(Rejection::Stub) if has_text(path, "pthread_create") == Some(false) => {
+        Ok(Err(Rejection::Stub)) if has_text(path, "pthread_create") == Some(false) => {
+            drop((exports, mem::take(&mut support.handles)));
             Err(Rejection::Stub)
         }
-        Err(reason) => {
+        Ok(Err(reason)) => {
             support.handles.push(exports);
-            support.abandon();
             Err(reason)
+        }
+        Err(payload) => {
+            support.handles.push(exports);
+            panic::resume_unwind(payload)
         }
     }
 }

@@ -22,7 +22,7 @@ use crate::platform::{Exports, Os};
 const SHARED: [&str; 8] =
     ["ld-linux", "libc.", "libstdc++.", "libgcc_s.", "libm.", "libdl.", "libpthread.", "librt."];
 
-/// The files that were loaded for one candidate. Dropping it closes them.
+/// The files that were loaded for one candidate.
 pub(super) struct Support<'a> {
     pub(super) peers: &'a Peers,
     settings: &'a Settings,
@@ -35,17 +35,19 @@ pub(super) struct Support<'a> {
     displaced: Option<(PathBuf, PathBuf)>,
 }
 
+impl Drop for Support<'_> {
+    /// Closes the files, unless one may have started a thread, whose code would then be gone.
+    fn drop(&mut self) {
+        if !self.handles.is_empty() && self.threads.has_grown() {
+            mem::forget(mem::take(&mut self.handles));
+        }
+    }
+}
+
 impl<'a> Support<'a> {
     pub(super) fn new(peers: &'a Peers, settings: &'a Settings) -> Self {
         let threads = Threads::now();
         Self { peers, settings, handles: Vec::new(), threads, seen: Vec::new(), displaced: None }
-    }
-
-    /// Closes the files, unless one may have started a thread, whose code would then be gone.
-    pub(super) fn abandon(self) {
-        if !self.handles.is_empty() && self.threads.has_grown() {
-            mem::forget(self.handles);
-        }
     }
 
     /// Loads the file at `path`, after the files that it links to.

@@ -178,3 +178,49 @@ fn a_panic_during_a_search_leaves_the_library_loadable() {
         ACME.load().unwrap();
     });
 }
+
+#[test]
+fn a_panic_during_a_search_leaves_a_library_under_the_thread_that_it_started() {
+    // SAFETY: the only such file is the fake below.
+    static ACME: Library = unsafe { Library::new("acme", &[LibraryFile::linux("libacme.so.1")]) }
+        .with_version(|_| panic!("no version"));
+    const BUSY: &str = "#include <pthread.h>
+        static void *spin(void *_) { for (;;) {} }
+        __attribute__((constructor)) static void start(void) { pthread_t id; pthread_create(&id, 0, spin, 0); }";
+    Case::new().fake("libacme.so.1", BUSY).run(|root| {
+        panic::catch_unwind(|| ACME.load().is_ok()).unwrap_err();
+        assert!(is_mapped(root.library("libacme.so.1")));
+    });
+}
+
+/// The second search stops waiting for the first, and takes its file as one that needs no companions.
+#[test]
+fn a_search_that_another_overtakes_leaves_its_companions_loaded() {
+    static STEP: Barrier = Barrier::new(2);
+    static IS_FIRST: AtomicBool = AtomicBool::new(true);
+    // SAFETY: the only such files are the fakes below.
+    static ACME: Library = unsafe {
+        Library::new("acme", &[LibraryFile::linux("libacme.so.1")])
+            .with_companions(&[LibraryFile::linux("libpart.so.1")])
+    }
+    .with_system_installation()
+    .with_version(|_| {
+        if IS_FIRST.swap(false, Ordering::Relaxed) {
+            (0..2).for_each(|_| _ = STEP.wait());
+        }
+        None
+    });
+    let files = |root: &Root| {
+        root.fake("aside/libacme.so.1", "");
+        root.fake("aside/libpart.so.1", "");
+    };
+    Case::new().prepare(files).run(|root| {
+        // SAFETY: the directory has only those files.
+        unsafe { Search::of(&ACME).directory(root.path("aside")) }.apply().unwrap();
+        let first = thread::spawn(|| ACME.load().is_ok());
+        STEP.wait();
+        ACME.load().unwrap();
+        STEP.wait();
+        assert!(first.join().unwrap() && is_mapped(root.path("aside/libpart.so.1")));
+    });
+}

@@ -4,6 +4,7 @@
 
 mod fork;
 
+use std::mem::ManuallyDrop;
 use std::ptr;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
@@ -119,7 +120,11 @@ pub(super) fn load(library: &'static Library) -> Result<&'static Loaded> {
 
     let searching = Searching(library, thread);
     let result = match finder::find(&library.description, &(library.peers)(), settings) {
-        Ok(loaded) => Ok(&**library.loaded.get_or_init(|| Box::new(loaded))),
+        Ok(loaded) => {
+            // If another search has won, this one's files stay loaded too: the winner may rely on them.
+            let loaded = ManuallyDrop::new(Box::new(loaded));
+            Ok(&**library.loaded.get_or_init(|| ManuallyDrop::into_inner(loaded)))
+        }
         Err(miss) => {
             let (will_pass, cause) = match miss {
                 Miss::MalformedSetting(message) => (false, Cause::Invalid(message)),
