@@ -86,7 +86,7 @@ fn judge(
                 quote!(let #value = #call;)
             }
         };
-        let values = tuple(&values);
+        let values = marshal.result(&values);
         return (tuple(&types), quote!(#statement #krate::__private::Ok(#values)));
     };
 
@@ -100,7 +100,7 @@ fn judge(
         types => tuple(types),
     };
     let outcome = || quote!(#krate::__private::accept(#symbol, #call, &[#(<#status>::#accept),*]));
-    let values = tuple(&values);
+    let values = marshal.result(&values);
     let body = match (&marshal.counted, accept.is_empty(), types.is_empty()) {
         (Some(counted), ..) => {
             let fill = counted.fill(status, &call, symbol, krate);

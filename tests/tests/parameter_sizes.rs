@@ -23,6 +23,10 @@ const SOURCE: &str = r#"
     int twice(const char *in, unsigned char n, char *out) { for (int i = 0; i < 2 * n; i++) out[i] = in[i / 2]; return 0; }
     int copy(const char *in, char *out, int n) { memcpy(out, in, n); return 0; }
     int size(int *out) { *out = 4; return 0; }
+    int split(char *path, int *size, const char **name) {
+        if (path) *name = strcpy(path, "/caf\xe9/kernel.cu") + 6;
+        return *size = 16, 0;
+    }
 
     // `first` is the text when its size is asked for, and `text` when it is fetched.
     enum { COUNTS_NUL, OMITS_NUL, LEAVES_COUNT, NO_NUL, REFUSES, OVERSTATES, NEGATIVE };
@@ -118,6 +122,17 @@ unsafe extern "C" {
         #[out(capacity = from.len())] to: *mut u8,
         len: c_int,
     ) -> CUresult;
+    safe fn split(
+        #[out(string, count = size)] path: *mut c_char,
+        size: *mut c_int,
+        #[out(string)] name: *mut *const c_char,
+    ) -> CUresult;
+    #[link_name = "split"]
+    safe fn split_within(
+        #[out(string, capacity = 64, written = size)] path: *mut c_char,
+        size: *mut c_int,
+        #[out(string)] name: *mut *const c_char,
+    ) -> CUresult;
     safe fn size(#[out] out: *mut c_int) -> CUresult;
     #[link_name = "copy"]
     safe fn copy_by_function(
@@ -182,6 +197,15 @@ fn a_buffer_is_cut_to_what_was_written() {
             assert_eq!(some(claim, 0).unwrap(), Outcome::Success(items));
         }
         assert_eq!([letters(2), letters(4)].map(Result::unwrap), ["xx", "xxxx"]);
+    });
+}
+
+#[test]
+fn a_string_may_point_into_a_buffer_whose_bytes_are_replaced() {
+    // The allocator then overwrites what is freed.
+    Case::new().fake("libcuda.so.1", SOURCE).env("MALLOC_PERTURB_", "165").run(|_| {
+        let expected = ("/caf\u{fffd}/kernel.cu".into(), Some("kernel.cu".into()));
+        assert_eq!([split().unwrap(), split_within().unwrap()], [expected.clone(), expected]);
     });
 }
 

@@ -23,6 +23,8 @@ pub(crate) struct Marshal {
     /// Expressions to evaluate after success, and their types.
     pub(crate) outputs: Vec<TokenStream>,
     pub(crate) output_types: Vec<TokenStream>,
+    /// Statements after success, ahead of those expressions.
+    copies: TokenStream,
     pub(crate) counted: Option<Counted>,
     /// An expression for the function's `Symbol`, which errors name.
     pub(crate) symbol: TokenStream,
@@ -38,6 +40,7 @@ impl Marshal {
             arguments: Vec::new(),
             outputs: Vec::new(),
             output_types: Vec::new(),
+            copies: TokenStream::new(),
             counted: None,
             symbol: quote!(<#ident as #krate::Function>::symbol()),
             private: quote!(#krate::__private),
@@ -59,6 +62,12 @@ impl Marshal {
             marshal.stamp(parameter);
         }
         marshal
+    }
+
+    /// The wrapper's value after success, which is made of `values`.
+    pub(crate) fn result(&self, values: &[TokenStream]) -> TokenStream {
+        let (copies, values) = (&self.copies, tuple(values));
+        if copies.is_empty() { values } else { quote!({ #copies #values }) }
     }
 
     /// Records what `parameter` needs, and returns the argument for it.

@@ -11,7 +11,7 @@ use super::{Marshal, target};
 /// An array that is filled by calling until it fits.
 pub(crate) struct Counted {
     array: Ident,
-    /// The `Vec` or `String` that it becomes.
+    /// What it is fetched as.
     ty: TokenStream,
     count: Ident,
     /// The name and type of a parameter for its capacity, if `count` does not bring that in.
@@ -77,6 +77,11 @@ impl Marshal {
                 let annotation = array_element(target).map(|_| quote!(: #target));
                 self.before.extend(quote!(let mut #name #annotation = #start;));
                 let result = match output {
+                    Output::Borrowed if mixes_texts(all) => {
+                        let (ty, copy) = self.borrowed_string(name);
+                        self.copies.extend(quote!(let #name = #copy;));
+                        (ty, quote!(#name))
+                    }
                     Output::Borrowed => self.borrowed_string(name),
                     _ => (quote!(#target), quote!(#name)),
                 };
@@ -91,14 +96,18 @@ impl Marshal {
             Output::Counted { retry, string } => {
                 let count = all.iter().find(|other| matches!(other.role, Role::Count));
                 let capacity = all.iter().find(|other| matches!(other.role, Role::Capacity));
+                let (fetched, value) = match *string && mixes_texts(all) {
+                    true => (quote!(#private::Text), quote!(#name.into_string())),
+                    false => (array(*string), quote!(#name)),
+                };
                 self.counted = count.map(|count| Counted {
                     array: name.clone(),
-                    ty: array(*string),
+                    ty: fetched,
                     count: count.name.clone(),
                     capacity: capacity.map(|other| (other.name.clone(), other.ty.clone())),
                     retry: retry.clone(),
                 });
-                ((array(*string), quote!(#name)), quote!(<*mut #element>::cast(#name)))
+                ((array(*string), value), quote!(<*mut #element>::cast(#name)))
             }
         };
         self.output_types.push(ty);
@@ -114,4 +123,16 @@ impl Marshal {
             None => quote_spanned!(ty.span()=> #private::start::<#ty>()),
         }
     }
+}
+
+/// Whether a C string that is written may point into a text buffer, which is freed when bytes in it
+/// are replaced. Such a string is copied first.
+fn mixes_texts(all: &[Parameter]) -> bool {
+    let has = |test: fn(&Output) -> bool| {
+        all.iter().any(|parameter| matches!(&parameter.role, Role::Out(output) if test(output)))
+    };
+    has(|it| matches!(it, Output::Borrowed))
+        && has(|it| {
+            matches!(it, Output::Buffer { string: true, .. } | Output::Counted { string: true, .. })
+        })
 }

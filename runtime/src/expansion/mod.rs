@@ -29,7 +29,7 @@ pub use self::handle::parent::{Kept, Lent, Parent};
 pub use self::handle::release::{Keeper, Lineage, Queue, Release, Waits};
 #[cfg(any(feature = "doubles", feature = "tracing"))]
 pub use self::instrument::*;
-pub use self::marshal::counted::{fetch, fetch_list};
+pub use self::marshal::counted::{Text, fetch, fetch_list};
 pub use self::marshal::input::{
     fit, length, mut_or_null, mut_slice_or_null, non_null, slice_or_null,
 };

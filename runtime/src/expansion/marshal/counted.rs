@@ -34,7 +34,19 @@ impl<T> Fetched for Vec<T> {
     }
 }
 
-impl Fetched for String {
+/// Text that is still in the array that C wrote it to.
+#[derive(Default)]
+pub struct Text(Vec<u8>);
+
+impl Text {
+    /// What is not UTF-8 is replaced.
+    pub fn into_string(self) -> String {
+        to_string(self.0)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl Fetched for Text {
     type Element = u8;
     const IS_TEXT: bool = true;
 
@@ -43,7 +55,17 @@ impl Fetched for String {
     fn read(bytes: Vec<u8>) -> (Self, usize) {
         let bytes = before_nul(bytes);
         let used = bytes.len() + 1;
-        (to_string(bytes), used)
+        (Self(bytes), used)
+    }
+}
+
+impl Fetched for String {
+    type Element = u8;
+    const IS_TEXT: bool = true;
+
+    fn read(bytes: Vec<u8>) -> (Self, usize) {
+        let (text, used) = Text::read(bytes);
+        (text.into_string(), used)
     }
 }
 
