@@ -48,13 +48,17 @@ fn is_in_word(byte: &u8) -> bool {
 /// Skips a name or a number, and the raw string that it may begin.
 fn after_word(text: &[u8]) -> &[u8] {
     match text.split_at(text.iter().take_while(|byte| is_in_word(byte)).count()) {
-        (b"R" | b"LR" | b"uR" | b"UR" | b"u8R", [b'"', rest @ ..]) => {
-            let (delimiter, rest) =
-                rest.split_at(rest.iter().take_while(|it| **it != b'(').count());
-            after(&[b")", delimiter, b"\""].concat(), rest)
-        }
+        (b"R" | b"LR" | b"uR" | b"UR" | b"u8R", rest) => after_raw_string(rest).unwrap_or(rest),
         (_, rest) => rest,
     }
+}
+
+fn after_raw_string(text: &[u8]) -> Option<&[u8]> {
+    const LONGEST_DELIMITER: usize = 16;
+    let text: &[u8] = text.strip_prefix(b"\"")?;
+    let mut start = text.iter().take(LONGEST_DELIMITER + 1).take_while(|it| it.is_ascii_graphic());
+    let (delimiter, rest) = text.split_at(start.position(|byte| *byte == b'(')?);
+    Some(after(&[b")", delimiter, b"\""].concat(), rest))
 }
 
 fn after_string(mut text: &[u8]) -> &[u8] {

@@ -90,6 +90,22 @@ fn no_call_is_added() {
 }
 
 #[test]
+fn a_copy_on_a_stream_needs_no_other_double() {
+    Case::new().run(|_| {
+        let calls = Rc::new(RefCell::new(Vec::new()));
+        let _doubles = replace! { calls: cuMemcpyDtoDAsync_v2(_, _, _, _) };
+        // SAFETY: no made-up handle reaches a library.
+        let (stream, from, mut to) = unsafe {
+            let context = Context::borrow_raw(made_up(0x100));
+            let buffer = |address| DeviceBuffer::<u8>::from_raw(&context, address, 4);
+            (Stream::borrow_raw(&context, made_up(0x200)), buffer(0x1000), buffer(0x2000))
+        };
+        stream.copy(&from, &mut to, 0).unwrap();
+        assert_eq!(calls.take(), ["cuMemcpyDtoDAsync_v2"]);
+    });
+}
+
+#[test]
 fn a_release_that_was_put_off_reaches_the_double() {
     Case::new().run(|_| {
         let (driver, context) = (Driver::new(), simulator::context(0));

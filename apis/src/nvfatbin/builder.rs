@@ -47,7 +47,6 @@ impl Builder {
     #[inline]
     pub fn add(&mut self, code: &DeviceCode, architecture: &str, name: &str) -> Result<()> {
         let bytes = code.as_input();
-        self.has_unchecked_text |= !code.is_well_formed;
         // SAFETY: the code is of that kind, and well-formed unless it is text, which ends with a NUL.
         unsafe {
             match code.kind() {
@@ -58,7 +57,9 @@ impl Builder {
                     Err(Error::invalid_argument("a fat binary cannot hold another"))
                 }
             }
-        }
+        }?;
+        self.has_unchecked_text |= !code.is_well_formed;
+        Ok(())
     }
 
     /// The fat binary.

@@ -394,6 +394,21 @@ fn an_abort_does_not_wait_for_a_graph_whose_release_is_put_off() {
 }
 
 #[test]
+fn a_communicators_drop_ends_it_although_its_graphs_release_was_put_off() {
+    recorded(|rank, graph, stream| {
+        let (sender, dropped) = mpsc::channel();
+        let work = move || {
+            drop(graph);
+            Ok(sender.send(()).is_ok())
+        };
+        let _call = stream.call_host(work).unwrap();
+        dropped.recv().unwrap();
+        drop(rank);
+        assert_eq!((simulator::calls("cuGraphExecDestroy"), count_destroyed().unwrap()), (1, 1));
+    });
+}
+
+#[test]
 fn a_communicator_ends_after_a_graph_whose_release_is_put_off() {
     recorded(|rank, graph, stream| {
         stall_next_call().unwrap();

@@ -241,6 +241,12 @@ impl Context {
         self.submit(kind, release);
     }
 
+    /// Makes the releases that were put off and wait for nothing, such as those of graphs.
+    #[cfg(feature = "nccl")]
+    pub(crate) fn catch_up(&self) {
+        self.releases().catch_up(Wait::Nothing);
+    }
+
     fn submit(&self, kind: Kind, release: impl FnMut() -> Result<()> + Send + 'static) {
         self.releases().submit(kind, || self.afterwards(), release);
     }

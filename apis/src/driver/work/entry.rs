@@ -7,7 +7,7 @@ use crate::__private::Lineage;
 use crate::driver::Context;
 use crate::driver::generated::*;
 use crate::driver::ownership::guard::{self, Key, Subject};
-use crate::driver::ownership::{Announcement, Capture, thread};
+use crate::driver::ownership::{Announcement, Capture, doubles, thread};
 use crate::driver::recording::recorder;
 use crate::handle::{Argument, Call, Parent};
 use crate::{Error, Result};
@@ -176,9 +176,13 @@ impl Stream {
     #[inline]
     pub(in crate::driver) fn with_context_current<T>(
         &self,
-        call: impl FnOnce(CUstream) -> Result<T>,
+        call: impl Fn(CUstream) -> Result<T>,
     ) -> Result<T> {
-        self.context().run(|| call(self.raw()))
+        // A test with doubles need not expect a question about the context.
+        match doubles::owner_of_handles() {
+            Some(_) => self.in_context(call),
+            None => self.context().run(|| call(self.raw())),
+        }
     }
 
     #[inline]

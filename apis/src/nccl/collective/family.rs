@@ -86,6 +86,8 @@ impl Drop for Family {
     #[inline]
     fn drop(&mut self) {
         let ranks = mem::take(&mut lock(&self.members).ranks);
+        // A graph whose release was put off still holds its rank, which would then end alone and late.
+        ranks.iter().for_each(|rank| rank.context().catch_up());
         if ranks.len() > 1 {
             side_by_side(ranks, drop, is_free());
         }

@@ -223,7 +223,7 @@ pub fn consume<H: Unique, T>(
         matches!(error.kind(), ErrorKind::Status | ErrorKind::Io)
             && error.function() == Some(call.symbol().name())
     };
-    // A panic can come after the call too.
+    // A panic may have come after the call, so it leaks the handle.
     let outcome = panic::catch_unwind(AssertUnwindSafe(make));
     if !matches!(&outcome, Ok(Err(error)) if !has_reached(error)) {
         handle.__owned().give_up();
