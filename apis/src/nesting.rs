@@ -53,10 +53,11 @@ fn after_word(text: &[u8]) -> &[u8] {
     }
 }
 
+/// NVRTC reads one as raw even if its delimiter has a character that C++ forbids.
 fn after_raw_string(text: &[u8]) -> Option<&[u8]> {
     const LONGEST_DELIMITER: usize = 16;
     let text: &[u8] = text.strip_prefix(b"\"")?;
-    let mut start = text.iter().take(LONGEST_DELIMITER + 1).take_while(|it| it.is_ascii_graphic());
+    let mut start = text.iter().take(LONGEST_DELIMITER + 1).take_while(|it| **it != b'\n');
     let (delimiter, rest) = text.split_at(start.position(|byte| *byte == b'(')?);
     Some(after(&[b")", delimiter, b"\""].concat(), rest))
 }

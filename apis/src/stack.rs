@@ -4,8 +4,6 @@ use std::cell::Cell;
 use std::panic::resume_unwind;
 use std::{io, thread};
 
-#[cfg(feature = "doubles")]
-pub(crate) use crate::__private::is_doubled;
 use crate::{Library, Result};
 
 /// NVRTC needs up to 9 KiB for each level of nesting. Only the pages that are used cost memory.
@@ -50,6 +48,13 @@ fn on_new_thread(work: Box<dyn FnOnce() + Send + '_>) -> io::Result<()> {
         thread.join().unwrap_or_else(|payload| resume_unwind(payload));
         Ok(())
     })
+}
+
+/// Whether this thread has a double of any function of `library`.
+#[cfg(feature = "doubles")]
+#[inline]
+pub(crate) fn is_doubled(library: &Library) -> bool {
+    crate::__private::has_double(library, |_| true)
 }
 
 #[cfg(not(feature = "doubles"))]

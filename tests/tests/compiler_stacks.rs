@@ -59,7 +59,7 @@ fn nvrtc_refuses_deeper_brackets_in_code_only() {
         assert_too_deep(Program::with_headers("", "a.cu", &[("deep.h", &deep)]), "deep.h");
         assert_too_deep(Program::new("", "a.cu").unwrap().add_name_expression(&deep), "expression");
 
-        let after_raw = format!("auto text = R\"x(\n)\" files/*.txt\n)x\";\n{deep}");
+        let after_raw = format!("auto text = R\"x y(\n)\" files/*.txt\n)x y\";\n{deep}");
         assert_too_deep(Program::new(&after_raw, "raw.cu"), "raw.cu");
 
         let line =

@@ -93,7 +93,7 @@ fn no_call_is_added() {
 fn a_copy_on_a_stream_needs_no_other_double() {
     Case::new().run(|_| {
         let calls = Rc::new(RefCell::new(Vec::new()));
-        let _doubles = replace! { calls: cuMemcpyDtoDAsync_v2(_, _, _, _) };
+        let doubles = replace! { calls: cuMemcpyDtoDAsync_v2(_, _, _, _) };
         // SAFETY: no made-up handle reaches a library.
         let (stream, from, mut to) = unsafe {
             let context = Context::borrow_raw(made_up(0x100));
@@ -102,6 +102,26 @@ fn a_copy_on_a_stream_needs_no_other_double() {
         };
         stream.copy(&from, &mut to, 0).unwrap();
         assert_eq!(calls.take(), ["cuMemcpyDtoDAsync_v2"]);
+
+        drop(doubles);
+        // SAFETY: the status is a failure.
+        let _failure = unsafe { cuMemcpyDtoDAsync_v2::fail_nth(1, CUresult::CUDA_ERROR_UNKNOWN) };
+        assert_eq!(stream.copy(&from, &mut to, 0).unwrap_err().code(), Some(999));
+    });
+}
+
+#[test]
+fn a_copy_beside_an_unrelated_double_makes_its_context_current() {
+    Case::new().simulated().run(|_| {
+        let stream = simulator::context(0).stream().unwrap();
+        let (from, mut to) = (stream.alloc_from(&[7_u8]).unwrap(), stream.alloc(1).unwrap());
+        let copy = || {
+            let calls = Rc::new(RefCell::new(Vec::new()));
+            let _doubles = replace! { calls: cuInit(_) };
+            stream.copy_into(&from, &mut to)
+        };
+        thread::scope(|scope| scope.spawn(copy).join().unwrap().unwrap());
+        assert_eq!(to.to_vec().unwrap(), [7]);
     });
 }
 

@@ -121,10 +121,10 @@ pub fn has_replacement(library: &Library, wanted: fn(&str) -> bool) -> bool {
     })
 }
 
-/// Whether this thread has a double of any function of `library`.
+/// The same for a double of either kind.
 #[doc(hidden)]
-pub fn is_doubled(library: &Library) -> bool {
-    has_any(|entry| entry.symbol.library() == library)
+pub fn has_double(library: &Library, wanted: fn(&str) -> bool) -> bool {
+    has_any(|entry| entry.symbol.library() == library && wanted(entry.symbol.name()))
 }
 
 fn has_any(is_wanted: impl Fn(&Entry) -> bool) -> bool {

@@ -29,6 +29,18 @@ pub(in crate::driver) fn owner_of_contexts() -> Option<ThreadId> {
     None
 }
 
+/// Whether a double on this thread would notice that a copy first asks for the current context.
+#[inline]
+pub(in crate::driver) fn watch_copies() -> bool {
+    #[cfg(feature = "doubles")]
+    if crate::__private::has_double(&crate::libraries::DRIVER, |name| {
+        name.starts_with("cuMemcpy") || matches!(name, "cuCtxGetCurrent" | "cuCtxSetCurrent")
+    }) {
+        return true;
+    }
+    false
+}
+
 /// Makes calls that a user's test need not expect, and which must take no handle. Doubles do not
 /// see them. Beside doubles they are made only if there is a driver, and may fail.
 #[inline]

@@ -178,10 +178,9 @@ impl Stream {
         &self,
         call: impl Fn(CUstream) -> Result<T>,
     ) -> Result<T> {
-        // A test with doubles need not expect a question about the context.
-        match doubles::owner_of_handles() {
-            Some(_) => self.in_context(call),
-            None => self.context().run(|| call(self.raw())),
+        match doubles::watch_copies() {
+            true => self.in_context(call),
+            false => self.context().run(|| call(self.raw())),
         }
     }
 

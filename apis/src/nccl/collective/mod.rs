@@ -66,7 +66,8 @@ impl UniqueId {
 /// All ranks must make matching calls in the same order. A call only queues its work, and
 /// [`synchronize`](Self::synchronize) waits for that within the time limit. If that wait fails, or a
 /// call does after NCCL has been given it, the communicator is aborted. Dropping the last of its ranks
-/// in this process waits for their work, and aborts that after a minute.
+/// in this process waits for their work, and aborts that after a minute. A graph that recorded a call
+/// keeps the rank until the graph and the values that it keeps have been released.
 ///
 /// ```no_run
 /// # use cuda_api::driver::*;

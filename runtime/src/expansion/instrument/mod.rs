@@ -15,7 +15,7 @@ pub use self::trace::{Trace, in_current_span};
 use super::wrapper::{Refused, resolve};
 use crate::call::Function;
 #[cfg(feature = "doubles")]
-pub use crate::call::double::{bypass, has_replacement, install, is_doubled};
+pub use crate::call::double::{bypass, has_double, has_replacement, install};
 
 /// What a wrapper is about to call. `D` is the function's signature as a `dyn FnMut`.
 pub enum Target<F, D: ?Sized> {
