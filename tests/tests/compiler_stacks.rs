@@ -59,9 +59,6 @@ fn nvrtc_refuses_deeper_brackets_in_code_only() {
         assert_too_deep(Program::with_headers("", "a.cu", &[("deep.h", &deep)]), "deep.h");
         assert_too_deep(Program::new("", "a.cu").unwrap().add_name_expression(&deep), "expression");
 
-        let after_raw = format!("auto text = R\"x y(\n)\" files/*.txt\n)x y\";\n{deep}");
-        assert_too_deep(Program::new(&after_raw, "raw.cu"), "raw.cu");
-
         let line =
             "static_assert(('(' != '\"') + sizeof \"\\\"(\" + (1'000), R\"(\"(()\"); /* ( */ // (\n";
         let source = line.repeat(LIMIT + 1) + &kernel("a");
@@ -70,19 +67,64 @@ fn nvrtc_refuses_deeper_brackets_in_code_only() {
 }
 
 #[test]
+fn no_comment_or_literal_hides_the_cpp_after_it() {
+    Case::new().real("nvrtc", "13.0").run(|_| {
+        for before in [
+            "auto text = R\"x(\n)\" files/*.txt\n)x\";\n",
+            "// C:\\data\\\n or data/*.txt\n",
+            "// a space continues nothing \\ \n",
+            "// a carriage return ends nothing\r /*\n",
+            "auto text = \"see \\\r\n data/*.txt\";\n",
+            "/* a *\\\n/",
+            "int tag = 'a/*b', quote = '\\'';",
+            "int thousand = 1'000;",
+            "double eighth = 0x0.2a'bp0;",
+            "#if 0\nit's left out\n#endif\n",
+        ] {
+            let source = |depth| before.to_owned() + &kernel(&nest("(", "a", ")", depth));
+            let ptx = nvrtc::compile_ptx(&source(1), &["-default-device"]).unwrap();
+            assert!(ptx.as_ptx().unwrap().contains(".entry run"), "{before}");
+            assert_too_deep(Program::new(&source(LIMIT), before), before);
+        }
+        // NVRTC reports this delimiter, and goes on.
+        let source = format!("R\"x y(\n)\" /*\n)x y\";{}", nest("(", "a", ")", LIMIT + 1));
+        assert_too_deep(Program::new(&source, "raw.cu"), "raw.cu");
+    });
+}
+
+/// A module with a type that nests `depth` deep, right after the text `before`.
+fn nvvm_program(before: &str, depth: usize) -> Result<nvvm::Program> {
+    let ir = format!(
+        "target triple = \"nvptx64-nvidia-cuda\"\n\
+         target datalayout = \"e-p:64:64:64-i1:8:8-i8:8:8-i16:16:16-i32:32:32-i64:64:64-i128:128:128-f32:32:32-f64:64:64-v16:16:16-v32:32:32-v64:64:64-v128:128:128-n16:32:64\"\n\
+         {before}@deep = addrspace(1) global {} zeroinitializer\n\
+         !nvvmir.version = !{{!0}}\n!0 = !{{i32 2, i32 0}}\n",
+        nest("{", "i8", "}", depth),
+    );
+    let mut program = nvvm::Program::new()?;
+    program.add(&ir, "deep.ll").map(|()| program)
+}
+
+#[test]
+fn no_comment_or_string_hides_the_ir_after_it() {
+    Case::new().real("nvvm", "13.0").run(|_| {
+        for before in [
+            "@R = addrspace(1) global i8 0\n@p = addrspace(1) global i8 addrspace(1)* @R\"(\"\n",
+            "!1 = !{!\"ends with \\\"}",
+            "!1 = !{!\"two\nlines /*\"}",
+            "; ends at a carriage return\r",
+        ] {
+            let ptx = nvvm_program(before, 1).unwrap().compile(&[]).unwrap();
+            assert!(ptx.as_ptx().unwrap().contains("deep"), "{before}");
+            assert_too_deep(nvvm_program(before, LIMIT + 1), "deep.ll");
+        }
+    });
+}
+
+#[test]
 fn nvvm_and_nvjitlink_take_deep_types() {
     Case::new().real("nvvm", "13.0").real("nvjitlink", "13.0").run(|_| {
-        let program = |depth| {
-            let ir = format!(
-                "target triple = \"nvptx64-nvidia-cuda\"\n\
-                 target datalayout = \"e-p:64:64:64-i1:8:8-i8:8:8-i16:16:16-i32:32:32-i64:64:64-i128:128:128-f32:32:32-f64:64:64-v16:16:16-v32:32:32-v64:64:64-v128:128:128-n16:32:64\"\n\
-                 ; (\n@deep = addrspace(1) global {} zeroinitializer\n\
-                 !nvvmir.version = !{{!0}}\n!0 = !{{i32 2, i32 0}}\n",
-                nest("{", "i8", "}", depth),
-            );
-            let mut program = nvvm::Program::new()?;
-            program.add(&ir, "deep.ll").map(|()| program)
-        };
+        let program = |depth| nvvm_program("; (\n", depth);
         assert_too_deep(program(LIMIT + 1), "deep.ll");
         on_small_stack(|| {
             let ir = program(LIMIT).unwrap().compile(&["-gen-lto"]).unwrap();

@@ -96,8 +96,8 @@ impl Linker {
             code
         };
         let link = &mut *self.link;
-        // SAFETY: the code is well-formed. The library copies it, or `lent` keeps it until the link
-        // is complete.
+        // SAFETY: the code is well-formed, or holds text that this release checks. The library
+        // copies it, or `lent` keeps it until the link is complete.
         let add = || unsafe { link.add(kind, code.as_input(), name) };
         self.affinity.run(&NVJITLINK, add).map_err(|error| self.link.explain(error))
     }

@@ -41,7 +41,7 @@ impl Program {
     /// If it nests brackets more than 10,000 deep.
     #[inline]
     pub fn add(&mut self, ir: &str, name: &str) -> Result<()> {
-        nesting::check(name, ir, b";")?;
+        nesting::check(name, ir, after_token)?;
         // SAFETY: bitcode is never UTF-8, so the library takes this for text, which it checks.
         unsafe { self.add_bitcode(ir.as_bytes(), name) }
     }
@@ -102,5 +102,16 @@ fn check(options: &[&str]) -> Result<()> {
             Err(Error::invalid_argument(format_args!("the option `{last}` has no value")))
         }
         _ => Ok(()),
+    }
+}
+
+/// Skips a byte of IR, or a comment or string. A string may span lines, and cannot hold a quote.
+fn after_token(text: &[u8]) -> &[u8] {
+    match text {
+        [] => text,
+        [b';', ..] => &text[text.iter().take_while(|byte| !b"\r\n".contains(byte)).count()..],
+        [b'/', b'*', rest @ ..] => nesting::after(b"*/", rest),
+        [b'"', rest @ ..] => nesting::after(b"\"", rest),
+        [_, rest @ ..] => rest,
     }
 }

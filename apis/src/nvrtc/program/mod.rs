@@ -1,5 +1,6 @@
 //! Compiling CUDA C++.
 
+mod brackets;
 mod cancel;
 #[cfg(target_os = "linux")]
 mod locale;
@@ -11,7 +12,7 @@ use super::options;
 use crate::__private::Headers;
 use crate::libraries::{DRIVER, NVRTC};
 use crate::stack::with_large_stack;
-use crate::{CodeKind, DeviceCode, Error, Loaded, Result, Version, cuda_api, nesting};
+use crate::{CodeKind, DeviceCode, Error, Loaded, Result, Version, cuda_api};
 
 /// The CUDA release of the loaded NVRTC.
 #[inline]
@@ -110,8 +111,8 @@ impl Program {
     /// If a text nests brackets more than 10,000 deep.
     #[inline]
     pub fn with_headers(source: &str, name: &str, headers: &[(&str, &str)]) -> Result<Self> {
-        nesting::check(name, source, b"//")?;
-        headers.iter().try_for_each(|(name, text)| nesting::check(name, text, b"//"))?;
+        brackets::check(name, source)?;
+        headers.iter().try_for_each(|(name, text)| brackets::check(name, text))?;
         let (names, texts): (Vec<&str>, Vec<&str>) = headers.iter().copied().unzip();
         // SAFETY: both lists come from one.
         unsafe { Self::create(source, name, &texts, &names) }
@@ -121,7 +122,7 @@ impl Program {
     /// A template in `expression` is instantiated.
     #[inline]
     pub fn add_name_expression(&mut self, expression: &str) -> Result<()> {
-        nesting::check("expression", expression, b"//")?;
+        brackets::check("expression", expression)?;
         self.add_any_expression(expression)
     }
 
