@@ -14,10 +14,11 @@ passed=0 failed=0 skipped=0
 # check NAME COMMAND...
 # A command exits with 77 if an optional library is not installed.
 check() {
-    local name=$1 output status
+    local name=$1 start=$SECONDS output status
     shift
     output=$(timeout 300 "$@" 2>&1)
     status=$?
+    name+=" ($((SECONDS - start)) s)"
     if [ $status = 0 ]; then
         passed=$((passed + 1))
         echo "pass  $name"
@@ -26,7 +27,7 @@ check() {
         echo "SKIP  $name"
     else
         failed=$((failed + 1))
-        echo "FAIL  $name (exit status $status)"
+        echo "FAIL  $name: exit status $status"
     fi
     grep -vE '^(running 1 test|test result: ok.*|\.?)$' <<<"$output" | sed 's/^/      /'
 }
