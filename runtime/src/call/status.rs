@@ -18,6 +18,7 @@ pub trait Status: Copy + 'static {
     fn success(self) -> Option<Self::Output>;
 
     /// Describes a failure. It runs straight after the call, so `errno` is still the library's.
+    /// It runs twice for a call that is traced, so it should not clear what it reads.
     fn failure(self) -> Failure;
 
     /// Judges a status that was not returned by a wrapper, such as an asynchronous call's.

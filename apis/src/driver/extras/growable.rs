@@ -60,6 +60,7 @@ impl<T: Pod> GrowableBuffer<T> {
     /// # Errors
     /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) beyond [`max_len`](Self::max_len), and
     /// in a recording or a capture. After any error, its length and its elements are as they were.
+    /// Growing by more than the GPU has free takes all of that for a moment before it fails.
     pub fn resize(&mut self, len: usize) -> Result<()> {
         if len > self.max_len() {
             return Err(Error::invalid_argument(format_args!(
