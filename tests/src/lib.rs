@@ -12,6 +12,7 @@ pub mod messages;
 pub mod random;
 mod root;
 pub mod simulator;
+mod threads;
 mod timeout;
 #[cfg(unix)]
 pub mod wheels;
@@ -21,6 +22,7 @@ pub use crate::case::Case;
 pub use crate::executor::{block_on, poll_once, yield_until};
 pub use crate::kernels::{Declared, Kernels, Passing};
 pub use crate::root::Root;
+pub use crate::threads::{drop_in_host_function, elsewhere};
 pub use crate::timeout::{is_timeout, set_capture_timeout};
 
 /// The file of a pinned library. It is fetched on first use; if it cannot be, the test fails.

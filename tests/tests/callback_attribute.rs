@@ -2,10 +2,11 @@
 
 use std::ffi::{c_int, c_void};
 use std::panic::panic_any;
+use std::ptr;
 use std::sync::Arc;
-use std::{ptr, thread};
 
 use cuda_api::{Error, ErrorKind, ErrorSlot, Result, cuda_callback};
+use cuda_api_tests::elsewhere;
 
 #[derive(Default)]
 struct State {
@@ -52,7 +53,7 @@ fn call(state: &State, mode: c_int, has_count: bool) -> (c_int, bool, u32) {
             (status, (!value.is_null()).then(|| Box::from_raw(value)).is_some(), count)
         }
     };
-    let outcome = thread::scope(|scope| scope.spawn(library).join().unwrap());
+    let outcome = elsewhere(library);
     assert_eq!(Arc::strong_count(&state.made), 1, "a value was leaked");
     outcome
 }

@@ -9,8 +9,8 @@ use std::thread;
 use cuda_api::Function;
 use cuda_api::double::Double;
 use cuda_api::driver::*;
-use cuda_api_tests::Case;
 use cuda_api_tests::simulator::{self, live};
+use cuda_api_tests::{Case, elsewhere};
 
 /// Replaces each function by one that notes its name, runs its block and succeeds.
 macro_rules! replace {
@@ -120,7 +120,7 @@ fn a_copy_beside_an_unrelated_double_makes_its_context_current() {
             let _doubles = replace! { calls: cuInit(_) };
             stream.copy_into(&from, &mut to)
         };
-        thread::scope(|scope| scope.spawn(copy).join().unwrap().unwrap());
+        elsewhere(copy).unwrap();
         assert_eq!(to.to_vec().unwrap(), [7]);
     });
 }
@@ -217,7 +217,7 @@ fn a_double_does_not_let_a_thread_use_anothers_linker() {
     Case::new().simulated().run(|_| {
         let mut linker = Linker::new(&simulator::context(0)).unwrap();
         assert!(!linker.as_raw().is_null());
-        let elsewhere = || {
+        let from_outside = || {
             // SAFETY: it has no outputs.
             let double = unsafe {
                 cuLinkAddData_v2::replace(|_, _, _, _, _, _, _, _| CUresult::CUDA_SUCCESS)
@@ -225,10 +225,7 @@ fn a_double_does_not_let_a_thread_use_anothers_linker() {
             (linker.add(&simulator::kernels(), "kernels").unwrap_err().to_string(), double.calls())
         };
         let refusal = "this linker must stay on the thread that called `as_raw` or `from_raw`";
-        assert_eq!(
-            thread::scope(|scope| scope.spawn(elsewhere).join().unwrap()),
-            (refusal.into(), 0)
-        );
+        assert_eq!(elsewhere(from_outside), (refusal.into(), 0));
         linker.add(&simulator::kernels(), "kernels").unwrap();
     });
 }

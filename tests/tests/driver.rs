@@ -10,7 +10,7 @@ use cuda_api::driver::{
 };
 use cuda_api::{Error, ErrorKind};
 use cuda_api_tests::simulator::{self, context, live};
-use cuda_api_tests::{Case, CountingAllocator};
+use cuda_api_tests::{Case, CountingAllocator, elsewhere};
 
 #[global_allocator]
 static ALLOCATOR: CountingAllocator = CountingAllocator;
@@ -102,7 +102,7 @@ fn any_thread_works_and_keeps_its_own_context() {
             }
             .unwrap();
         };
-        thread::scope(|scope| scope.spawn(|| double(&stream)).join().unwrap());
+        elsewhere(|| double(&stream));
         let second = context(1);
         second
             .run(|| {

@@ -1,4 +1,3 @@
-use std::thread;
 use std::time::Duration;
 
 use cuda_api::driver::{
@@ -6,6 +5,7 @@ use cuda_api::driver::{
     PinnedBuffer, Stream,
 };
 use cuda_api::{DeviceCode, nvfatbin, nvjitlink};
+use cuda_api_tests::elsewhere;
 
 use crate::{architecture, compile, context, load};
 
@@ -157,7 +157,7 @@ fn every_call_works_as_a_threads_first() {
         DeviceBuffer::zeroed(&context, 1).unwrap(),
     );
     fn alone<T: Send>(work: impl FnOnce() -> cuda_api::Result<T> + Send) -> T {
-        thread::scope(|scope| scope.spawn(work).join().unwrap().unwrap())
+        elsewhere(work).unwrap()
     }
     alone(|| increment(&stream, &kernel, &counter, Duration::ZERO));
     alone(|| increment(&Stream::legacy(&context), &kernel, &counter, Duration::ZERO));
@@ -205,9 +205,6 @@ fn the_driver_links_with_a_log_and_a_wall_time() {
 #[test]
 #[ignore = "needs a GPU"]
 fn the_drivers_linker_moves_between_threads() {
-    fn elsewhere<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-        std::thread::scope(|scope| scope.spawn(work).join().unwrap())
-    }
     let context = context();
     let [caller, callee] =
         [CALLER, CALLEE].map(|source| compile(source, &["-rdc=true"]).ptx().unwrap());

@@ -8,7 +8,7 @@ use cuda_api::cuda_api;
 use cuda_api::driver::{DeviceBuffer, RecordedGraph, RegisteredBuffer, Stream};
 use cuda_api::nccl::Reduction::{Max, Sum};
 use cuda_api::nccl::{Communicator, Group, UniqueId, ncclResult_t};
-use cuda_api_tests::{Case, is_timeout, simulator, yield_until};
+use cuda_api_tests::{Case, drop_in_host_function, elsewhere, is_timeout, simulator, yield_until};
 
 #[cuda_api(lib = "nccl", status = none)]
 unsafe extern "C" {
@@ -340,7 +340,7 @@ fn a_recording_has_its_communicator_to_itself() {
         let rank = first_of_two(&stream, SOON).unwrap();
         let work = |it: &Stream| rank.all_reduce_in_place(it, &mut it.alloc::<u8>(1)?, Sum);
         cuda_api::driver::set_capture_timeout(SOON);
-        let meanwhile = || thread::scope(|scope| scope.spawn(|| work(&other)).join().unwrap());
+        let meanwhile = || elsewhere(|| work(&other));
         let (_graph, result) =
             RecordedGraph::record(&stream, |it| work(it).map(|()| meanwhile())).unwrap();
         assert!(is_timeout(&result.unwrap_err()));
@@ -369,13 +369,7 @@ fn an_abort_does_not_wait_for_a_graph_whose_release_is_put_off() {
         rank.abort().and(require_aborts(0))
     };
     recorded(|rank, graph, stream| {
-        let (sender, dropped) = mpsc::channel();
-        let work = move || {
-            drop(graph);
-            Ok(sender.send(()).is_ok())
-        };
-        let _call = stream.call_host(work).unwrap();
-        dropped.recv().unwrap();
+        let _call = drop_in_host_function(stream, graph);
         abort(&rank).unwrap();
     });
     for is_elsewhere in [false, true] {
@@ -396,13 +390,7 @@ fn an_abort_does_not_wait_for_a_graph_whose_release_is_put_off() {
 #[test]
 fn a_communicators_drop_ends_it_although_its_graphs_release_was_put_off() {
     recorded(|rank, graph, stream| {
-        let (sender, dropped) = mpsc::channel();
-        let work = move || {
-            drop(graph);
-            Ok(sender.send(()).is_ok())
-        };
-        let _call = stream.call_host(work).unwrap();
-        dropped.recv().unwrap();
+        let _call = drop_in_host_function(stream, graph);
         drop(rank);
         assert_eq!((simulator::calls("cuGraphExecDestroy"), count_destroyed().unwrap()), (1, 1));
     });

@@ -3,7 +3,7 @@
 use cuda_api::driver::*;
 use cuda_api::{Result, cuda_api};
 use cuda_api_tests::simulator::{self, calls, context, live};
-use cuda_api_tests::{Case, Kernels, Passing};
+use cuda_api_tests::{Case, Kernels, Passing, elsewhere};
 
 /// On a held device, work runs only if something waits for it.
 pub(crate) fn held(body: impl FnOnce(&Context, [Stream; 3])) {
@@ -286,7 +286,7 @@ fn a_first_use_of_managed_memory_beside_a_capture_does_not_wait_either() {
     held(|_, [home, other, busy]| {
         let (mut buffer, busy) = (ManagedBuffer::<u8>::zeroed(&home, 1).unwrap(), bystander(&busy));
         let mut fill = || other.fill(&mut buffer, 1);
-        let work = |_: &Stream| std::thread::scope(|scope| scope.spawn(&mut fill).join().unwrap());
+        let work = |_: &Stream| elsewhere(&mut fill);
         Graph::capture(&home, work).unwrap();
         assert!(!busy.is_done().unwrap());
     });

@@ -2,11 +2,9 @@
 
 #![forbid(unsafe_code)]
 
-use std::thread;
-
 use cuda_api::ErrorKind;
 use cuda_api::driver::*;
-use cuda_api_tests::Kernels;
+use cuda_api_tests::{Kernels, elsewhere};
 
 use super::LARGE;
 
@@ -112,21 +110,20 @@ fn new_threads_copy_across_its_pieces(context: &Context) {
         context.alloc_pinned_from(&vec![2; len]).unwrap(),
         context.alloc_pinned::<u8>(len).unwrap(),
     );
-    fn elsewhere<T: Send>(work: impl FnOnce() -> cuda_api::Result<T> + Send) -> T {
-        thread::scope(|scope| scope.spawn(work).join().unwrap().unwrap())
-    }
-    elsewhere(|| stream.copy_into(&host, &mut cache));
-    assert!(elsewhere(|| cache.to_vec()) == host);
-    elsewhere(|| stream.try_upload(up, &mut cache)?.wait());
-    assert!(elsewhere(|| stream.try_download(&cache, down)?.wait()).iter().all(|it| *it == 2));
-    elsewhere(|| stream.fill(cache.cast_mut::<[u8; 3]>()?, [3, 4, 5]));
-    elsewhere(|| stream.copy_into(&cache, &mut plain));
-    elsewhere(|| stream.copy_into(&plain, &mut host));
+    elsewhere(|| stream.copy_into(&host, &mut cache)).unwrap();
+    assert!(elsewhere(|| cache.to_vec()).unwrap() == host);
+    elsewhere(|| stream.try_upload(up, &mut cache)?.wait()).unwrap();
+    assert!(
+        elsewhere(|| stream.try_download(&cache, down)?.wait()).unwrap().iter().all(|it| *it == 2)
+    );
+    elsewhere(|| stream.fill(cache.cast_mut::<[u8; 3]>()?, [3, 4, 5])).unwrap();
+    elsewhere(|| stream.copy_into(&cache, &mut plain)).unwrap();
+    elsewhere(|| stream.copy_into(&plain, &mut host)).unwrap();
     assert!(host.chunks(3).all(|it| it == [3, 4, 5]));
 
     let work = |stream: &Stream| stream.copy_into(&cache, &mut plain);
-    let (mut graph, ()) = elsewhere(|| RecordedGraph::record(&stream, work));
-    elsewhere(|| stream.fill(&mut cache, 6));
-    elsewhere(|| graph.replay(&stream).map(drop));
+    let (mut graph, ()) = elsewhere(|| RecordedGraph::record(&stream, work)).unwrap();
+    elsewhere(|| stream.fill(&mut cache, 6)).unwrap();
+    elsewhere(|| graph.replay(&stream).map(drop)).unwrap();
     assert!(plain.to_vec().unwrap() == vec![6; len]);
 }

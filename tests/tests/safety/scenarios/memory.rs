@@ -8,7 +8,7 @@ use std::time::Duration;
 use cuda_api::ErrorKind;
 use cuda_api::driver::*;
 use cuda_api::handle::Parent;
-use cuda_api_tests::{Kernels, Passing};
+use cuda_api_tests::{Kernels, Passing, elsewhere};
 
 use super::LARGE;
 
@@ -112,7 +112,7 @@ fn a_buffer_can_be_read_while_its_stream_is_captured(context: &Context) {
     let values = stream.alloc_from(&[9_u32; LEN]).unwrap();
     let read = || other.alloc_from(&values)?.to_vec();
     Graph::capture(&stream, |_| {
-        assert_eq!(std::thread::scope(|scope| scope.spawn(read).join().unwrap())?, [9; LEN]);
+        assert_eq!(elsewhere(read)?, [9; LEN]);
         Ok(())
     })
     .unwrap();
@@ -261,7 +261,7 @@ fn a_thread_may_end_with_work_on_its_own_stream(context: &Context) {
         own.fill(&mut values, 7)?;
         stream.alloc_from(values.slice(..1))
     };
-    let copy = std::thread::scope(|scope| scope.spawn(work).join().unwrap()).unwrap();
+    let copy = elsewhere(work).unwrap();
     assert_eq!(copy.to_vec().unwrap(), [7]);
 }
 
@@ -277,7 +277,7 @@ fn streams_have_priorities_and_know_their_captures(context: &Context) {
     let urgent = *context.stream_priorities().unwrap().start();
     let stream = context.stream_with_priority(i32::MIN).unwrap();
     assert!(urgent < 0 && stream.priority().unwrap() == urgent);
-    let ask = || std::thread::scope(|scope| scope.spawn(|| stream.is_capturing()).join().unwrap());
+    let ask = || elsewhere(|| stream.is_capturing());
     assert!(!ask().unwrap());
     Graph::capture(&stream, |stream| {
         assert!(stream.is_capturing()? && ask()?);

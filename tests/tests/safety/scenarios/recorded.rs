@@ -7,7 +7,7 @@ use std::thread;
 
 use cuda_api::driver::*;
 use cuda_api::{Error, ErrorKind, Result};
-use cuda_api_tests::{Declared, Kernels, Passing, block_on};
+use cuda_api_tests::{Declared, Kernels, Passing, block_on, elsewhere};
 
 use super::frees;
 
@@ -334,7 +334,7 @@ fn other_threads_go_on_using_the_stream(context: &Context) {
     let work = |private: &Stream| {
         add(&kernels, private, &mut sum, 1)?;
         let eagerly = || add(&kernels, &stream, &mut theirs, 5).and_then(|()| stream.synchronize());
-        thread::scope(|scope| scope.spawn(eagerly).join().unwrap())
+        elsewhere(eagerly)
     };
     let (mut graph, ()) = RecordedGraph::record(&stream, work).unwrap();
     graph.replay(&stream).unwrap();

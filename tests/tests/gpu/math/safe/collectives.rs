@@ -1,13 +1,12 @@
 //! NCCL refuses two ranks on one GPU, so these have one. `tests/math` has two, with a stand-in.
 
-use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
 use cuda_api::driver::{DeviceViewMut, RecordedGraph, Stream};
 use cuda_api::libraries::NCCL;
 use cuda_api::nccl::{Communicator, Group, Reduction, UniqueId};
-use cuda_api_tests::{Kernels, is_timeout};
+use cuda_api_tests::{Kernels, drop_in_host_function, is_timeout};
 use half::bf16;
 
 use super::{Sample, stream_for};
@@ -61,14 +60,7 @@ fn a_rank_that_never_comes_ends_in_an_error() {
 fn a_wait_that_is_too_long_aborts_also_beside_a_graph() {
     let stream = stream_for(&NCCL);
     let kernels = Kernels::load(stream.context()).unwrap();
-    let on = Communicator::join(
-        stream.context(),
-        UniqueId::new().unwrap(),
-        0,
-        1,
-        Duration::from_secs(5),
-    )
-    .unwrap();
+    let on = alone(&stream, Duration::from_secs(5));
     let (x, mut y) = (stream.alloc_from(&[7_u8]).unwrap(), stream.alloc::<u8>(1).unwrap());
     let mut work = |stream: &Stream| {
         let mut group = Group::new();
@@ -86,8 +78,8 @@ fn a_wait_that_is_too_long_aborts_also_beside_a_graph() {
     assert_eq!(y.to_vec().unwrap(), [7]);
 }
 
-fn alone(stream: &Stream) -> Communicator {
-    Communicator::join(stream.context(), UniqueId::new().unwrap(), 0, 1, LIMIT).unwrap()
+fn alone(stream: &Stream, limit: Duration) -> Communicator {
+    Communicator::join(stream.context(), UniqueId::new().unwrap(), 0, 1, limit).unwrap()
 }
 
 fn send_to_itself(on: &Communicator, stream: &Stream) -> cuda_api::Result<()> {
@@ -103,16 +95,11 @@ fn send_to_itself(on: &Communicator, stream: &Stream) -> cuda_api::Result<()> {
 fn a_communicator_ends_although_its_graphs_release_is_put_off() {
     let stream = stream_for(&NCCL);
     let recorded = || {
-        let on = alone(&stream);
+        let on = alone(&stream, LIMIT);
         (RecordedGraph::record(&stream, |it| send_to_itself(&on, it)).unwrap().0, on)
     };
-    let ((graph, on), (sender, dropped)) = (recorded(), mpsc::channel());
-    let work = move || {
-        drop(graph);
-        Ok(sender.send(()).is_ok())
-    };
-    let _call = stream.call_host(work).unwrap();
-    dropped.recv().unwrap();
+    let (graph, on) = recorded();
+    let _call = drop_in_host_function(&stream, graph);
     on.abort().unwrap();
     assert!(on.as_raw().is_null());
 
@@ -123,7 +110,7 @@ fn a_communicator_ends_although_its_graphs_release_is_put_off() {
         Ok::<_, cuda_api::Error>(())
     };
     RecordedGraph::record(&stream, work).unwrap();
-    send_to_itself(&alone(&stream), &stream).unwrap();
+    send_to_itself(&alone(&stream, LIMIT), &stream).unwrap();
     stream.context().synchronize().unwrap();
 }
 
@@ -131,7 +118,7 @@ fn a_communicator_ends_although_its_graphs_release_is_put_off() {
 #[ignore = "needs a GPU"]
 fn a_recording_fails_if_its_communicator_is_aborted_meanwhile() {
     let stream = stream_for(&NCCL);
-    let on = alone(&stream);
+    let on = alone(&stream, LIMIT);
     let work = |stream: &Stream| {
         send_to_itself(&on, stream).and_then(|()| on.abort())?;
         // Time enough for NCCL to get as far as it can.
@@ -140,6 +127,6 @@ fn a_recording_fails_if_its_communicator_is_aborted_meanwhile() {
     };
     let error = RecordedGraph::record(&stream, work).unwrap_err();
     assert_eq!(error.to_string(), "the communicator was aborted");
-    send_to_itself(&alone(&stream), &stream).unwrap();
+    send_to_itself(&alone(&stream, LIMIT), &stream).unwrap();
     stream.context().synchronize().unwrap();
 }
