@@ -63,6 +63,10 @@ impl RecordedGraph {
             LastReplay::Before(done) if old.values.is_empty() => {
                 PinnedBuffer::drop_after(old.pinned.drain(..).map(|it| it.1).collect(), done);
             }
+            // `Leftovers` would wait, or keep the context alive from its own queue.
+            LastReplay::Somewhere if old.values.is_empty() => {
+                old.pinned.drain(..).for_each(|(_, buffer)| buffer.abandon());
+            }
             last => {
                 let context = self.context.clone();
                 let leftovers = Leftovers { values: (old, referents), last, context };

@@ -113,6 +113,11 @@ impl<T: Pod> PinnedBuffer<T> {
         done.context().clone().releases().heap.pinned.keep_after(spares, done);
     }
 
+    /// Drops a buffer that any work in its context may still be using. This does not wait.
+    pub(in crate::driver) fn abandon(self) {
+        self.pages.abandon();
+    }
+
     /// The same memory, as bytes.
     pub(in crate::driver) fn into_bytes(self) -> PinnedBuffer<u8> {
         let len = size_of_val(&*self);
