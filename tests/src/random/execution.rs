@@ -67,6 +67,10 @@ impl Machine {
             threads.into_iter().for_each(|thread| thread.join().unwrap());
         });
 
+        if let Some(epilogue) = &program.epilogue {
+            Actor::new(&world).run_catching(epilogue);
+            self.drain();
+        }
         // The first drops meet work in flight, and host functions may still add objects.
         world.clear();
         self.drain();

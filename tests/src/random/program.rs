@@ -18,6 +18,8 @@ pub(super) struct Program {
     /// Makes some objects before the threads start.
     pub(super) prologue: Body,
     pub(super) threads: Vec<Body>,
+    /// Has a host function drop what the threads have left, in some programs.
+    pub(super) epilogue: Option<Body>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -86,6 +88,13 @@ impl Generator {
         }
     }
 
+    /// The threads seldom come to this, so it would meet an object in a rare state only by luck.
+    fn epilogue(&mut self) -> Body {
+        let [call_host, drop_all] = ["call_host", "drop_all"]
+            .map(|it| self.step(operations::named(it), Place::Thread, DEPTH));
+        Arc::new([Step { body: Arc::new([drop_all]), ..call_host }])
+    }
+
     fn body(&mut self, place: Place, length: usize, depth: usize) -> Body {
         let weighted = self.operations.iter().map(|it| std::iter::repeat_n(*it, it.weight(place)));
         let lots = Vec::from_iter(weighted.flatten());
@@ -128,12 +137,13 @@ impl Program {
             setting =
                 Setting { devices: 1, is_anchored: true, failures: Failures::None, ..setting };
         }
-        Self { seed, setting, prologue, threads }
+        let epilogue: Option<Body> = random.bool().then(|| generator.epilogue());
+        Self { seed, setting, prologue, threads, epilogue }
     }
 
     /// All steps, nested ones too.
     pub(super) fn steps(&self) -> Vec<&Step> {
-        let bodies = self.threads.iter().chain([&self.prologue]);
+        let bodies = self.threads.iter().chain([&self.prologue]).chain(&self.epilogue);
         let mut steps = Vec::from_iter(bodies.flat_map(|body| body.iter()));
         let mut next = 0;
         while let Some(&step) = steps.get(next) {
@@ -151,6 +161,10 @@ impl fmt::Display for Program {
         write_body(f, &self.prologue, 4)?;
         for (index, body) in self.threads.iter().enumerate() {
             writeln!(f, "thread {index}")?;
+            write_body(f, body, 4)?;
+        }
+        if let Some(body) = &self.epilogue {
+            writeln!(f, "last")?;
             write_body(f, body, 4)?;
         }
         Ok(())
