@@ -27,6 +27,7 @@ scenarios!(
     a_pool_counts_limits_and_trims,
     what_is_cached_is_given_back_when_memory_runs_out,
     retired_streams_fail_and_their_buffers_live_on,
+    a_write_that_could_not_wait_keeps_its_order,
     per_thread_streams_are_told_apart,
     a_thread_may_end_with_work_on_its_own_stream,
     streams_have_priorities_and_know_their_captures,
@@ -249,6 +250,19 @@ fn retired_streams_fail_and_their_buffers_live_on(context: &Context) {
         assert!(catch_unwind(AssertUnwindSafe(|| clone.clone().into_raw())).is_err());
         assert_eq!(buffer.to_vec().unwrap(), [7; LEN]);
     }
+}
+
+/// With its own stream retired, a buffer is written on the default stream.
+fn a_write_that_could_not_wait_keeps_its_order(context: &Context) {
+    let (home, other) = (context.stream().unwrap(), context.stream().unwrap());
+    let [mut dropped, mut used] = [(); 2].map(|()| home.alloc::<u32>(LEN).unwrap());
+    // SAFETY: it was just given up.
+    drop(unsafe { Stream::from_raw(context, home.into_raw()) });
+    Graph::capture(&other, |_| dropped.write(0, &[1; LEN])).unwrap_err();
+    drop(dropped);
+    Graph::capture(&other, |_| used.write(0, &[1; LEN])).unwrap_err();
+    other.fill(&mut used, 2).unwrap();
+    assert_eq!(used.to_vec().unwrap(), [2; LEN]);
 }
 
 /// On a GPU this needs a process of its own, in which no host function has run.

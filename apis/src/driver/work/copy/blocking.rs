@@ -1,10 +1,11 @@
 //! The copies that a buffer makes by itself, and that have finished when they return.
 
 use crate::Result;
-use crate::driver::memory::Region;
+use crate::driver::memory::{Access, Region};
 use crate::driver::ownership::doubles;
 use crate::driver::recording::recorder;
-use crate::driver::{CU_STREAM_LEGACY, cuMemcpyDtoH_v2, cuMemcpyHtoD_v2, cuStreamSynchronize};
+use crate::driver::{CU_STREAM_LEGACY, Context, Stream};
+use crate::driver::{cuMemcpyDtoH_v2, cuMemcpyHtoD_v2, cuStreamSynchronize};
 
 impl Region<'_> {
     /// `bytes` must be as many as the region's.
@@ -29,11 +30,19 @@ impl Region<'_> {
                 let _announced = stream.enter()?;
                 stream.copy_from_host(bytes, self).and_then(|()| stream.synchronize_unguarded())
             }
-            None => self.allocation.context().run_on_default_stream(|| {
-                // SAFETY: both have that size, and the driver is done with `bytes` when it returns.
-                unsafe { cuMemcpyHtoD_v2(self.address, bytes.as_ptr().cast(), bytes.len()) }?;
-                doubles::unseen(finish_default_stream)
-            }),
+            None => self.write_on_default_stream(bytes),
+        })
+    }
+
+    #[inline]
+    fn write_on_default_stream(self, bytes: &[u8]) -> Result<()> {
+        let context: &Context = self.allocation.context();
+        context.run_on_default_stream(|| {
+            // SAFETY: both have that size, and the driver is done with `bytes` when it returns.
+            unsafe { cuMemcpyHtoD_v2(self.address, bytes.as_ptr().cast(), bytes.len()) }
+                .and_then(|()| doubles::unseen(finish_default_stream))
+                // The copy may be in flight, so later uses and the release must follow it.
+                .inspect_err(|_| self.allocation.end(&Stream::legacy(context), Access::Write))
         })
     }
 }
