@@ -1,10 +1,11 @@
 //! One GPU's kernels on another's memory.
 
-use std::sync::mpsc;
+use std::sync::{Barrier, mpsc};
+use std::thread;
 use std::time::Duration;
 
 use cuda_api::driver::*;
-use cuda_api_tests::{Kernels, simulator};
+use cuda_api_tests::{Case, Kernels, simulator};
 
 scenarios!(
     an_open_pools_buffers_are_kept_in_order_on_both,
@@ -100,4 +101,23 @@ fn a_capture_ends_although_it_made_another_context_current(near: &Context) {
     let (far, stream) = (simulator::context(1), near.per_thread_stream());
     Graph::capture(&stream, |_| far.make_current()).unwrap();
     assert!(!stream.is_capturing().unwrap());
+}
+
+#[test]
+fn a_thread_whose_own_context_has_ended_can_lose_the_race_to_make_a_pool() {
+    Case::new().simulated().run(|_| {
+        let (start, mut rounds) = (Barrier::new(2), 0);
+        // Until a round in which both threads have made one.
+        while simulator::calls("cuMemPoolCreate") == rounds {
+            let near = simulator::context(0);
+            let race = || {
+                simulator::context(1).make_current().unwrap();
+                start.wait();
+                near.memory_pool().unwrap();
+            };
+            thread::scope(|scope| _ = [scope.spawn(race), scope.spawn(race)]);
+            rounds += 1;
+        }
+        simulator::finish(&[]);
+    });
 }

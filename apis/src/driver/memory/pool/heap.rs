@@ -39,8 +39,9 @@ pub(super) fn tier(size: usize) -> usize {
 /// destroyed directly, since a drop could wait.
 ///
 /// # Safety
-/// `destroy` must fit an unused handle from `make`.
+/// `destroy` must fit an unused handle from `make`, with `context` current.
 unsafe fn get_or_make<T>(
+    context: &Context,
     slot: &AtomicPtr<T>,
     make: impl FnOnce() -> Result<*mut T>,
     destroy: unsafe fn(*mut T) -> Result<()>,
@@ -49,7 +50,7 @@ unsafe fn get_or_make<T>(
         let new = make()?;
         if slot.compare_exchange(ptr::null_mut(), new, AcqRel, Acquire).is_err() {
             // SAFETY: nothing else has seen it.
-            unsafe { destroy(new) }?;
+            context.run(|| unsafe { destroy(new) })?;
         }
     }
     Ok(slot.load(Acquire))
@@ -74,7 +75,7 @@ impl Heap {
     pub(super) fn pool(&self, context: &Context, tier: usize) -> Result<CUmemoryPool> {
         let make = || MemoryPool::new(context).map(|pool| pool.handle.give_up());
         // SAFETY: a pool that never had a block can go at once.
-        unsafe { get_or_make(&self.pools[tier], make, cuMemPoolDestroy) }
+        unsafe { get_or_make(context, &self.pools[tier], make, cuMemPoolDestroy) }
     }
 
     #[inline]
@@ -88,14 +89,9 @@ impl Heap {
     }
 
     pub(super) fn stream_for_freeing(&self, context: &Context) -> Result<CUstream> {
+        let make = || context.stream().map(Stream::into_raw);
         // SAFETY: that is a stream's destructor.
-        unsafe {
-            get_or_make(
-                &self.freeing,
-                || context.stream().map(Stream::into_raw),
-                cuStreamDestroy_v2,
-            )
-        }
+        unsafe { get_or_make(context, &self.freeing, make, cuStreamDestroy_v2) }
     }
 
     /// Lets `stream` keep blocks, which [`empty_caches`](Self::empty_caches) can then find.
