@@ -127,10 +127,7 @@ impl Program {
                 _ => Failures::None,
             },
             ends_with_a_wait: random.bool(),
-            has_captures: generator
-                .operations
-                .iter()
-                .any(|it| ["capture", "record_a_graph"].contains(&it.name)),
+            has_captures: generator.operations.iter().any(|it| it.begins_a_capture),
         };
         if driver == Driver::Real {
             // Bringing a context to life takes a fifth of a second.

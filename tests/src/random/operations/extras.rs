@@ -21,7 +21,7 @@ pub(super) const OPERATIONS: &[Operation] = &[
     operation!(borrow_memory, [2, 1, 1]),
     operation!(new_special, [3, 1, 1]).at_the_start(1),
     operation!(fill_special, [6, 0, 0]),
-    operation!(record_special, [2, 0, 0]),
+    operation!(record_special, [2, 0, 0]).captures(),
     operation!(replay_special, [4, 0, 0]),
     operation!(read_special, [6, 1, 1]),
     operation!(use_a_green_stream, [1, 1, 1]),

@@ -15,7 +15,7 @@ use crate::random::world::Object;
 use crate::simulator::Resource;
 
 pub(super) const OPERATIONS: &[Operation] = &[
-    operation!(capture, [16, 2, 1]).with_body(|_| Place::Capture),
+    operation!(capture, [16, 2, 1]).captures().with_body(|_| Place::Capture),
     operation!(fork, [0, 16, 0]).with_body(|place| place),
     operation!(replay, [14, 1, 1]),
     operation!(readopt_graph, [1, 1, 1]),

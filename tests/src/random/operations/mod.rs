@@ -42,6 +42,8 @@ pub(super) struct Operation {
     is_idle: bool,
     /// Whether the simulator lacks what it uses.
     needs_a_gpu: bool,
+    /// Whether it captures or records, so that other threads' calls may time out.
+    pub(super) begins_a_capture: bool,
     /// Where its nested steps run, given where it does.
     pub(super) body: Option<fn(Place) -> Place>,
     /// How often it runs before the threads start.
@@ -66,6 +68,7 @@ impl Operation {
             is_a_drop: false,
             is_idle: false,
             needs_a_gpu: false,
+            begins_a_capture: false,
             body: None,
             at_the_start: 0,
         }
@@ -81,6 +84,10 @@ impl Operation {
 
     const fn only_on_a_gpu(self) -> Self {
         Self { needs_a_gpu: true, ..self }
+    }
+
+    const fn captures(self) -> Self {
+        Self { begins_a_capture: true, ..self }
     }
 
     const fn only_drops(self) -> Self {

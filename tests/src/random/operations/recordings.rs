@@ -20,7 +20,7 @@ use crate::random::world::Object;
 use crate::simulator::Resource;
 
 pub(super) const OPERATIONS: &[Operation] = &[
-    operation!(record_a_graph, [12, 1, 1]).with_body(|_| Place::Recording),
+    operation!(record_a_graph, [12, 1, 1]).captures().with_body(|_| Place::Recording),
     operation!(replay_a_graph, [24, 1, 1]),
 ];
 
