@@ -9,7 +9,7 @@ use std::{fs, panic, thread};
 use cuda_api::Error;
 use cuda_api::driver::*;
 use cuda_api_tests::simulator::{self, calls, context};
-use cuda_api_tests::{Case, Kernels, block_on, drop_in_host_function, poll_once, yield_until};
+use cuda_api_tests::{Case, Kernels, block_on, poll_once, yield_until};
 
 use crate::stalls::{bystander, held};
 
@@ -192,44 +192,6 @@ fn a_graph_whose_update_failed_halfway_is_not_replayed() {
         graph.replay(&stream).unwrap();
         assert_eq!(zero.to_vec().unwrap(), [0]);
     });
-}
-
-/// A graph that copies `[1, 2]` from its pinned memory, and whose second replay met a failure of `function`.
-fn after_a_failure(function: &str, stream: &Stream) -> (RecordedGraph, DeviceBuffer<u8>) {
-    let (mut graph, copy) = RecordedGraph::record(stream, |it| it.alloc_from(&[1, 2])).unwrap();
-    simulator::fail_nth("cuEventRecord", 1, CUresult::CUDA_ERROR_UNKNOWN);
-    graph.replay(stream).unwrap();
-    simulator::fail_nth(function, 1, CUresult::CUDA_ERROR_UNKNOWN);
-    assert_eq!(graph.replay(stream).is_ok(), function == "cuEventRecord");
-    (graph, copy)
-}
-
-const CALLS_OF_A_REPLAY: [&str; 3] = ["cuEventCreate", "cuGraphLaunch", "cuEventRecord"];
-
-#[test]
-fn dropping_a_graph_waits_for_nothing_although_no_event_follows_its_replay() {
-    for function in CALLS_OF_A_REPLAY {
-        held(|context, [stream, ..]| {
-            let ((graph, copy), busy) = (after_a_failure(function, &stream), bystander(&stream));
-            drop(graph);
-            assert!(!busy.is_done().unwrap());
-            let _overwritten = context.alloc_pinned_from(&[9_u8; 2]).unwrap();
-            assert_eq!(copy.to_vec().unwrap(), [1, 2]);
-        });
-    }
-}
-
-#[test]
-fn a_host_functions_graph_goes_with_the_context_although_no_event_follows_its_replay() {
-    for function in CALLS_OF_A_REPLAY {
-        Case::new().simulated().run(|_| {
-            let stream = context(0).stream().unwrap();
-            let call = drop_in_host_function(&stream, after_a_failure(function, &stream));
-            assert!(call.wait().unwrap());
-            drop(stream);
-            simulator::finish(&[]);
-        });
-    }
 }
 
 #[test]

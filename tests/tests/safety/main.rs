@@ -12,6 +12,7 @@ macro_rules! scenarios {
     };
 }
 
+mod failures;
 mod graphs;
 mod handles;
 mod lacking;

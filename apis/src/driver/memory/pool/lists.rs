@@ -3,9 +3,10 @@
 //! All uses of a listed block come before whatever is queued on its stream next.
 
 use std::mem;
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
 use super::disposal::free_after_waiting;
+use crate::Result;
 use crate::driver::ownership::{Kind, lock, thread};
 use crate::driver::work::StreamHandle;
 use crate::driver::{CUdeviceptr, Context, Stream, cuMemFreeAsync};
@@ -120,14 +121,11 @@ impl Lists {
 
     /// Gives all blocks back to the pool, for a caller that has entered `stream` outside a capture.
     pub(super) fn empty(&self, stream: &Stream) {
-        let (blocks, account) = (lock(&self.0).drain(), &stream.context().releases().heap.account);
-        for block in blocks {
+        let blocks: Vec<Block> = lock(&self.0).drain();
+        free_each(stream.context(), blocks, |address| {
             // SAFETY: the block is ours, and its uses come before.
-            match stream.in_context(|stream| unsafe { cuMemFreeAsync(block.address, stream) }) {
-                Ok(()) => account.credit(block.size),
-                Err(_) => free_after_waiting(stream.context(), block, account),
-            }
-        }
+            stream.in_context(|stream| unsafe { cuMemFreeAsync(address, stream) })
+        });
     }
 
     /// Gives all blocks back without the help of their stream, which is retired.
@@ -151,18 +149,25 @@ impl Lists {
             return;
         }
         let (context, stream) = (&stream.parent().context, stream.clone());
-        let account = Arc::clone(&context.releases().heap.account);
         // The stream may have joined another thread's capture.
         let mut kind = Kind::ORDERED;
         kind.may_be_captured = true;
         context.release(kind, move || {
-            while let Some(block) = blocks.last() {
-                // SAFETY: the block is ours, its uses come before, and the closure keeps the stream.
-                unsafe { cuMemFreeAsync(block.address, stream.as_raw()) }?;
-                account.credit(block.size);
-                blocks.pop();
-            }
+            // SAFETY: the block is ours, its uses come before, and the closure keeps the stream.
+            let free = |address| unsafe { cuMemFreeAsync(address, stream.as_raw()) };
+            free_each(&stream.parent().context, mem::take(&mut blocks), free);
             Ok(())
         });
+    }
+}
+
+/// A block that `free` fails on is left to a later call, which needs no stream for it.
+fn free_each(context: &Context, blocks: Vec<Block>, free: impl Fn(CUdeviceptr) -> Result<()>) {
+    let account = &context.releases().heap.account;
+    for block in blocks {
+        match free(block.address) {
+            Ok(()) => account.credit(block.size),
+            Err(_) => free_after_waiting(context, block, account),
+        }
     }
 }

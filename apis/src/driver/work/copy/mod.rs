@@ -160,7 +160,9 @@ impl Stream {
         if thread::is_free() && self.synchronize_unguarded().is_ok() {
             return Ok(());
         }
+        // A borrow cannot be leaked, so any wait is better than none.
         insist(|| self.synchronize_unguarded())
+            .inspect_err(|_| _ = insist(|| self.context().releases().wait_for_device()))
     }
 
     /// Whether the driver does not know this memory, and so cannot let the device reach it.
