@@ -50,6 +50,7 @@ fn real_cufile_reads_and_writes_host_memory() {
 
 /// A file of 100 bytes, each its own offset, that moves at most 7 at a time.
 const FAKE: &str = "
+    #include <dlfcn.h>
     typedef struct { int own, cuda; } Pair;
     int opened, interruptions, lie, status_error, silences, first_state, cancel_error, before_last_buffer;
     _Atomic int registered, is_held, is_deregistering;
@@ -81,7 +82,13 @@ const FAKE: &str = "
     struct Event { void *cookie; int state; long status; };
     static int left, in_flight;
     Pair cuFileBatchIOSetUp(long *batch) { if (!lie) *batch = 1, registered++; return (Pair){0}; }
-    void cuFileBatchIODestroy() { if (left || in_flight) abort(); registered--; }
+    int last_device;
+    void cuFileBatchIODestroy() {
+        if (left || in_flight) abort();
+        void *driver = dlopen(\"libcuda.so.1\", RTLD_NOW | RTLD_NOLOAD);
+        if (driver) ((int (*)(int *))dlsym(driver, \"cuCtxGetDevice\"))(&last_device);
+        registered--;
+    }
     Pair cuFileBatchIOCancel() { if (left) abort(); if (!cancel_error) in_flight = 0; return (Pair){cancel_error}; }
     Pair cuFileBatchIOSubmit(void *batch, int count, void *all) { requests = all; left = count; return (Pair){0}; }
     Pair cuFileBatchIOGetStatus(void *batch, int least, int *count, struct Event *event) {
@@ -252,6 +259,17 @@ fn transfers_of_device_memory_wait_for_the_default_stream() {
         ] {
             assert_eq!(error.function(), Some("cuStreamSynchronize"));
         }
+    });
+}
+
+#[test]
+fn a_batch_is_destroyed_with_its_context_current() {
+    leaking([0, 0], |file| {
+        let [near, far] = [0, 1].map(simulator::context);
+        near.make_current().unwrap();
+        let buffer = DeviceBuffer::<u8>::zeroed(&far, 3).unwrap();
+        Batch::submit(vec![Request::read(&file, buffer, .., 0).unwrap()]).unwrap().wait().unwrap();
+        assert_eq!(fakes::knob(&libraries::CUFILE, "last_device").load(SeqCst), 1);
     });
 }
 

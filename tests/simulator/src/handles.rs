@@ -81,6 +81,10 @@ impl Handles {
         }
     }
 
+    pub(crate) fn context_of(&self, handle: Handle) -> Option<Id> {
+        self.live.get(&handle)?.context
+    }
+
     pub(crate) fn remove(&mut self, call: &str, kind: Kind, handle: Handle) -> Object {
         let object = self.get(call, kind, handle);
         self.live.remove(&handle);

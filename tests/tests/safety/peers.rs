@@ -13,6 +13,7 @@ scenarios!(
     a_streams_wait_does_not_end_a_context_whose_host_function_waits,
     buffers_that_crossed_both_ways_do_not_keep_each_others_context,
     a_capture_ends_although_it_made_another_context_current,
+    a_condition_is_recorded_although_another_context_was_made_current,
 );
 
 fn an_open_pools_buffers_are_kept_in_order_on_both(near: &Context) {
@@ -101,6 +102,17 @@ fn a_capture_ends_although_it_made_another_context_current(near: &Context) {
     let (far, stream) = (simulator::context(1), near.per_thread_stream());
     Graph::capture(&stream, |_| far.make_current()).unwrap();
     assert!(!stream.is_capturing().unwrap());
+}
+
+fn a_condition_is_recorded_although_another_context_was_made_current(near: &Context) {
+    let stream = near.stream().unwrap();
+    let (flag, mut value) = (stream.alloc_from(&[1]).unwrap(), stream.alloc::<u8>(1).unwrap());
+    let work = |stream: &Stream| {
+        simulator::context(1).make_current()?;
+        stream.run_if(&flag, |stream| stream.fill(&mut value, 7))
+    };
+    RecordedGraph::record(&stream, work).unwrap().0.replay(&stream).unwrap();
+    assert_eq!(value.to_vec().unwrap(), [7]);
 }
 
 #[test]

@@ -221,8 +221,9 @@ impl<B> Batch<B> {
             self.collect().inspect_err(|_| self.leak())?;
         }
         self.cancel_abandoned().inspect_err(|_| self.leak())?;
+        let raw: CUfileBatchHandle_t = mem::take(&mut self.raw);
         // SAFETY: every request has ended or is cancelled, and the handle is not used again.
-        unsafe { cuFileBatchIODestroy(mem::take(&mut self.raw)) }.ok();
+        within(self.context.as_ref(), || unsafe { cuFileBatchIODestroy(raw) }).ok();
         Ok(())
     }
 

@@ -115,6 +115,7 @@ impl Body {
         kind: CUgraphConditionalNodeType,
     ) -> Result<Self> {
         let (condition, context) = (one(condition)?, stream.context_for_nodes()?);
+        let _current = stream.context().make_current_for_now()?;
         let (kernels, branch, handle) = recorder::step(|recorder| {
             let branch: usize = recorder.branches.find_or_fork(stream)?;
             let Conditions { outline, kernels } = match &mut recorder.conditions {

@@ -42,6 +42,8 @@ impl Session {
     }
 
     pub(super) fn end(self) -> Result<Recorded> {
+        // The recording's closure may have made another one current.
+        let _current = self.origin.context().make_current_for_now()?;
         let template: Template = step(|recorder| {
             recorder.ensure_intact()?;
             #[cfg(feature = "extras")]

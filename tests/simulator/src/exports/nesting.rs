@@ -49,6 +49,11 @@ fn add(call: &mut Call, graph: Handle, after: Option<Handle>, work: Work) -> Res
     Ok(nodes[nodes.len() - 1].handle)
 }
 
+/// A capture's graph and a body have no context of their own.
+fn require_context_of(call: &mut Call, graph: Handle) -> Result {
+    call.handles.context_of(graph).map_or(Ok(()), |context| call.require_current(context))
+}
+
 /// # Safety
 /// `nodes` must point to `count` handles.
 unsafe fn first(nodes: *const Handle, count: usize) -> Option<Handle> {
@@ -81,6 +86,7 @@ unsafe extern "C" fn cuGraphAddChildGraphNode(
     child: Handle,
 ) -> Status {
     enter("cuGraphAddChildGraphNode", |call| {
+        require_context_of(call, graph)?;
         let mut nodes = call.graphs[&call.find(Kind::Graph, child).id].nodes.clone();
         call.check_captured(&nodes);
         for node in &mut nodes {
@@ -108,12 +114,13 @@ extern "C" fn cuGraphNodeFindInClone(copy: Out<Handle>, node: Handle, graph: Han
 #[unsafe(no_mangle)]
 extern "C" fn cuGraphConditionalHandleCreate(
     handle: Out<Handle>,
-    _: Handle,
+    graph: Handle,
     _: Handle,
     _: c_uint,
     _: c_uint,
 ) -> Status {
     enter("cuGraphConditionalHandleCreate", |call| {
+        require_context_of(call, graph)?;
         let new = Id::new().handle();
         call.conditions.insert(new, (Span::staging(4), Box::new(new)));
         handle.give(new)
