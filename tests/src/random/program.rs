@@ -31,6 +31,8 @@ pub(super) struct Setting {
     /// Whether it ends with `Context::synchronize`, even if its last context's drop would do.
     pub(super) ends_with_a_wait: bool,
     pub(super) has_captures: bool,
+    /// Whether one of its steps can hold other threads' calls back.
+    pub(super) may_time_out: bool,
 }
 
 /// What the simulator injects.
@@ -112,11 +114,13 @@ impl Program {
         let operations = operations::all().filter(|_| random.u8(..5) > 0).collect();
         let mut generator = Generator { random: random.fork(), operations };
         let makers = operations::all().flat_map(|it| std::iter::repeat_n(it, it.at_the_start));
-        let prologue = makers.map(|maker| generator.step(maker, Place::Thread, 0)).collect();
-        let threads = (0..random.usize(1..=4))
+        let prologue: Body = makers.map(|maker| generator.step(maker, Place::Thread, 0)).collect();
+        let threads: Vec<Body> = (0..random.usize(1..=4))
             .map(|_| generator.body(Place::Thread, random.usize(4..32), 0))
             .collect();
 
+        let steps: Vec<&Step> = steps_of(&threads);
+        let has_captures: bool = steps.iter().any(|it| it.operation.begins_a_capture);
         let mut setting = Setting {
             devices: if random.u8(..5) == 0 { 2 } else { 1 },
             is_anchored: random.u8(..4) > 0,
@@ -127,7 +131,8 @@ impl Program {
                 _ => Failures::None,
             },
             ends_with_a_wait: random.bool(),
-            has_captures: generator.operations.iter().any(|it| it.begins_a_capture),
+            has_captures,
+            may_time_out: has_captures || steps.iter().any(|it| it.operation.retires_a_stream),
         };
         if driver == Driver::Real {
             // Bringing a context to life takes a fifth of a second.
@@ -140,15 +145,18 @@ impl Program {
 
     /// All steps, nested ones too.
     pub(super) fn steps(&self) -> Vec<&Step> {
-        let bodies = self.threads.iter().chain([&self.prologue]).chain(&self.epilogue);
-        let mut steps = Vec::from_iter(bodies.flat_map(|body| body.iter()));
-        let mut next = 0;
-        while let Some(&step) = steps.get(next) {
-            steps.extend(step.body.iter());
-            next += 1;
-        }
-        steps
+        steps_of(self.threads.iter().chain([&self.prologue]).chain(&self.epilogue))
     }
+}
+
+fn steps_of<'a>(bodies: impl IntoIterator<Item = &'a Body>) -> Vec<&'a Step> {
+    let mut steps = Vec::from_iter(bodies.into_iter().flat_map(|body| body.iter()));
+    let mut next = 0;
+    while let Some(&step) = steps.get(next) {
+        steps.extend(step.body.iter());
+        next += 1;
+    }
+    steps
 }
 
 /// This neither allocates nor waits, since it also runs after a crash.

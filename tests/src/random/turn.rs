@@ -139,7 +139,7 @@ impl Actor {
     /// Whether any call of this program may fail so.
     pub(super) fn is_to_be_expected(&self, error: &Error) -> bool {
         let setting = self.world.setting;
-        setting.failures != Failures::None || setting.has_captures && is_timeout(error)
+        setting.failures != Failures::None || setting.may_time_out && is_timeout(error)
     }
 }
 

@@ -42,8 +42,10 @@ pub(super) struct Operation {
     is_idle: bool,
     /// Whether the simulator lacks what it uses.
     needs_a_gpu: bool,
-    /// Whether it captures or records, so that other threads' calls may time out.
+    /// Whether it captures or records.
     pub(super) begins_a_capture: bool,
+    /// Whether it leads to the retiring of a stream, which holds other calls back as a capture does.
+    pub(super) retires_a_stream: bool,
     /// Where its nested steps run, given where it does.
     pub(super) body: Option<fn(Place) -> Place>,
     /// How often it runs before the threads start.
@@ -69,6 +71,7 @@ impl Operation {
             is_idle: false,
             needs_a_gpu: false,
             begins_a_capture: false,
+            retires_a_stream: false,
             body: None,
             at_the_start: 0,
         }
@@ -88,6 +91,10 @@ impl Operation {
 
     const fn captures(self) -> Self {
         Self { begins_a_capture: true, ..self }
+    }
+
+    const fn retires(self) -> Self {
+        Self { retires_a_stream: true, ..self }
     }
 
     const fn only_drops(self) -> Self {

@@ -12,9 +12,9 @@ use crate::simulator::Resource;
 
 pub(super) const OPERATIONS: &[Operation] = &[
     operation!(new_stream, [4, 2, 1]).at_the_start(3),
-    operation!(borrow_stream, [2, 2, 1]),
-    operation!(outlive_a_borrowed_stream, [1, 1, 1]),
-    operation!(readopt_stream, [1, 1, 1]),
+    operation!(borrow_stream, [2, 2, 1]).retires(),
+    operation!(outlive_a_borrowed_stream, [1, 1, 1]).retires(),
+    operation!(readopt_stream, [1, 1, 1]).retires(),
     operation!(synchronize_stream, [5, 1, 1]),
     operation!(await_stream, [4, 1, 1]),
     operation!(query_stream, [4, 1, 1]),
