@@ -87,3 +87,20 @@ fn a_copy_is_done_with_another_gpus_memory_although_its_stream_cannot_be_waited_
         assert_eq!(to.to_vec().unwrap(), [7; 4]);
     });
 }
+
+#[test]
+fn a_transfer_that_fails_beside_its_threads_capture_gives_its_buffer_back() {
+    for ordinal in [0, 1] {
+        held(|_, [stream, captured, _]| {
+            let from = stream.alloc_from(&[7_u8; 4]).unwrap();
+            let to = context(ordinal).alloc_pinned(4).unwrap();
+            let work = |_: &Stream| {
+                simulator::fail_nth("cuEventRecord", 1, CUresult::CUDA_ERROR_UNKNOWN);
+                let refused = stream.try_download(&from, to).unwrap_err();
+                assert_eq!(*refused.into_parts().1.unwrap(), [7; 4]);
+                Ok(())
+            };
+            Graph::capture(&captured, work).unwrap();
+        });
+    }
+}

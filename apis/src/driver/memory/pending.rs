@@ -7,7 +7,7 @@ use bytemuck::Pod;
 
 use super::{PinnedBuffer, Refused};
 use crate::driver::awaiting::Work;
-use crate::driver::ownership::{drop_later, thread};
+use crate::driver::ownership::{drop_later, insist, thread};
 use crate::driver::{Completion, Event, Stream};
 use crate::{Error, Result};
 
@@ -116,16 +116,13 @@ impl<T: 'static> Pending<T> {
         let mut value = ManuallyDrop::new(value);
         if let Err(error) = work(&mut value).and_then(|()| stream.record_unguarded(&done)) {
             // Part of the work may have been queued.
-            let waited = stream.synchronize_unguarded();
+            let wait = || stream.synchronize_unguarded();
+            let waited: Result<()> = if thread::is_free() { wait() } else { insist(wait) };
             drop(announced);
-            if waited.is_ok() {
-                return Err(Refused::new(error, ManuallyDrop::into_inner(value)));
-            }
-            if let (Memory::Local { escape, .. }, false) = (memory, thread::is_free()) {
-                escape(&value);
-                drop(ManuallyDrop::into_inner(value));
-            }
-            return Err(Refused::without_value(error));
+            return Err(match waited {
+                Ok(()) => Refused::new(error, ManuallyDrop::into_inner(value)),
+                Err(_) => Refused::without_value(error),
+            });
         }
         Ok(Flight { value, done, memory }.into_pending())
     }
