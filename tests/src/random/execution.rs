@@ -82,6 +82,11 @@ impl Machine {
         }
         assert_eq!(simulator::captures(), 0, "a capture was not ended");
         if matches!(failures, Failures::Anywhere | Failures::FaultAfter(_)) {
+            // `Context::borrow_raw` requires this before an anchor goes.
+            if let Some([first, second]) = anchors.as_deref() {
+                simulator::stop_failing();
+                [first, second, first, second].iter().for_each(|it| _ = it.synchronize());
+            }
             return;
         }
         simulator::stop_failing();
