@@ -264,3 +264,33 @@ fn a_replay_does_not_hide_another_threads_later_read() {
         });
     }
 }
+
+#[test]
+fn a_wait_after_a_failure_needs_no_other_double() {
+    Case::new().run(|_| {
+        let (driver, context) = (Driver::new(), simulator::context(0));
+        let calls = &driver.calls;
+        let _more = replace! { calls:
+            cuMemcpyDtoHAsync_v2(_, _, _, _)
+            cuStreamIsCapturing(_, status) { *status = Default::default() }
+            cuEventCreate(event, _) { *event = made_up(0x600) }
+            cuEventDestroy_v2(_)
+            cuMemHostAlloc(start, size, _) { *start = Vec::leak(vec![0_u8; size]).as_mut_ptr().cast() }
+            cuMemFreeHost(_)
+        };
+        let [stream, captured] = [(); 2].map(|()| context.stream().unwrap());
+        let from = DeviceBuffer::from_slice(&context, &[1_u8]).unwrap();
+        let to = PinnedBuffer::<u8>::zeroed(&context, 1).unwrap();
+        let work = |_: &Stream| {
+            // SAFETY: the status is a failure.
+            let _failure = unsafe { cuMemcpyDtoHAsync_v2::fail_nth(1, CUresult::CUDA_ERROR_UNKNOWN) };
+            assert!(stream.try_download(&from, to).unwrap_err().into_parts().1.is_some());
+            Ok(())
+        };
+        Graph::capture(&captured, work).unwrap();
+
+        // SAFETY: as above.
+        let _fault = unsafe { cuStreamSynchronize::replace(|_| CUresult::CUDA_ERROR_ILLEGAL_ADDRESS) };
+        assert!(stream.copy_into(&from, &mut [0_u8]).unwrap_err().is_sticky());
+    });
+}

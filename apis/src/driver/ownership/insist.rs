@@ -1,5 +1,6 @@
 //! Waits that something's safety depends on.
 
+use super::doubles;
 use crate::Result;
 use crate::driver::{CUstreamCaptureMode, cuThreadExchangeStreamCaptureMode};
 
@@ -9,7 +10,7 @@ const ATTEMPTS: usize = 8;
 /// Makes `wait` even though some thread is capturing, and again if it fails.
 pub(in crate::driver) fn insist(mut wait: impl FnMut() -> Result<()>) -> Result<()> {
     let mut attempt = || {
-        let _relaxed = Relaxed::new()?;
+        let _relaxed = Relaxed::new();
         wait()
     };
     for _ in 1..ATTEMPTS {
@@ -25,17 +26,21 @@ pub(in crate::driver) fn insist(mut wait: impl FnMut() -> Result<()>) -> Result<
 pub(in crate::driver) struct Relaxed(CUstreamCaptureMode);
 
 impl Relaxed {
-    pub(in crate::driver) fn new() -> Result<Self> {
-        let mut mode = CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
-        // SAFETY: the pointer is valid.
-        unsafe { cuThreadExchangeStreamCaptureMode(&raw mut mode) }?;
-        Ok(Self(mode))
+    /// Without one, a wait may still succeed, and its own error says more.
+    pub(in crate::driver) fn new() -> Option<Self> {
+        exchange(CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED).map(Self)
     }
 }
 
 impl Drop for Relaxed {
     fn drop(&mut self) {
-        // SAFETY: the pointer is valid.
-        unsafe { cuThreadExchangeStreamCaptureMode(&raw mut self.0) }.ok();
+        exchange(self.0);
     }
+}
+
+/// Sets this thread's mode, and gives the former one if that worked.
+fn exchange(mut mode: CUstreamCaptureMode) -> Option<CUstreamCaptureMode> {
+    // SAFETY: the pointer is valid.
+    let call = || unsafe { cuThreadExchangeStreamCaptureMode(&raw mut mode) }.map(|()| Some(mode));
+    doubles::unseen(call).ok()?
 }
