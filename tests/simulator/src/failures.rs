@@ -25,6 +25,8 @@ pub(crate) struct Failures {
     pub(crate) spares_releases_and_waits: bool,
     /// The calls that are left before the device faults.
     pub(crate) fault_after: Option<u32>,
+    /// Whether a release or a wait has failed at random, which may have left an object behind.
+    pub(crate) has_cause_to_leak: bool,
 }
 
 pub(crate) struct Planned {
@@ -55,7 +57,10 @@ impl Call {
 
         let Failures { per_mille, spares_releases_and_waits, .. } = self.failures;
         let fails = per_mille > 0 && self.seeded.0.u32(..1000) < per_mille;
-        let is_spared = || RELEASES_AND_WAITS.iter().any(|part| name.contains(part));
-        Status::UNKNOWN.unless(!fails || spares_releases_and_waits && is_spared())
+        if fails && RELEASES_AND_WAITS.iter().any(|part| name.contains(part)) {
+            self.failures.has_cause_to_leak |= !spares_releases_and_waits;
+            return Status::UNKNOWN.unless(spares_releases_and_waits);
+        }
+        Status::UNKNOWN.unless(!fails)
     }
 }

@@ -71,7 +71,8 @@ extern "C" fn simulator_fault_after(calls: u32) {
 
 #[unsafe(no_mangle)]
 extern "C" fn simulator_stop_failing() {
-    lock().failures = Failures::default();
+    let failures = &mut lock().failures;
+    *failures = Failures { has_cause_to_leak: failures.has_cause_to_leak, ..Failures::default() };
 }
 
 #[unsafe(no_mangle)]

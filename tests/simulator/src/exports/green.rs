@@ -99,7 +99,7 @@ extern "C" fn cuGreenCtxDestroy(green: Handle) -> Status {
         let (_, streams) = call.shares.remove(&green).unwrap();
         // An injected failure may have kept a stream from being destroyed.
         if call.handles.unreleased().any(|it| streams.contains(&it.id))
-            && call.failures.per_mille == 0
+            && !call.failures.has_cause_to_leak
         {
             punish!(call.name, "dead handle: a stream has outlasted its green context");
         }
