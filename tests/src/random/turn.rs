@@ -61,7 +61,7 @@ pub(super) struct Actor {
 }
 
 thread_local! {
-    /// How many steps of callbacks the thread is in.
+    /// How many steps of callbacks the thread is in. It stays above zero on the driver's own thread.
     static CALLBACKS: Cell<u32> = const { Cell::new(0) };
 }
 
@@ -76,6 +76,12 @@ impl Actor {
 
     pub(super) fn callback(world: &Arc<World>) -> Self {
         Self { is_callback: true, ..Self::new(world) }
+    }
+
+    /// What a host function carries is dropped on this thread too, after its steps.
+    pub(super) fn host_function(world: &Arc<World>) -> Self {
+        CALLBACKS.set(1);
+        Self::callback(world)
     }
 
     /// Whether it is somewhere that waits and allocations are forbidden.

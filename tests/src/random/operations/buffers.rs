@@ -27,9 +27,10 @@ impl Object for Buffer {
 
     fn holds(&self) -> Vec<Resource> {
         let memory = self.memory.try_lock().ok();
+        // A block that was given up and adopted has no stream, but still keeps its pool.
         memory
             .filter(|it| it.stream().is_none())
-            .map_or(HELD.into(), |_| vec![Resource::DeviceMemory])
+            .map_or(HELD.into(), |_| vec![Resource::DeviceMemory, Resource::Pool])
     }
 }
 

@@ -52,7 +52,7 @@ fn call_host(turn: &mut Turn) -> Outcome {
     let carries = cargo.as_ref().map(|entry| entry.holds.clone()).unwrap_or_default();
     let (world, body) = (turn.actor.world.clone(), turn.step.body.clone());
     let queued = lane.stream.call_host(move || {
-        Actor::callback(&world).run(&body);
+        Actor::host_function(&world).run(&body);
         if gives_up { Err(Error::invalid_argument(OWN_ERROR)) } else { Ok(cargo) }
     });
     if turn.actor.is_callback || turn.recording_of(&lane).is_some() {
