@@ -18,6 +18,8 @@ pub(super) struct Buffer {
     pub(super) memory: Mutex<DeviceBuffer<u32>>,
     /// Changed only by the step that has locked `memory`.
     pub(super) shadow: Mutex<Shadow>,
+    /// Whether it is a pool's block that was given up and adopted, and so has no stream.
+    pub(super) is_adopted_block: bool,
 }
 
 pub(super) struct Shadow {
@@ -39,13 +41,13 @@ impl Buffer {
     pub(super) fn new(memory: DeviceBuffer<u32>, values: &[u32]) -> Self {
         let values = values.iter().copied().map(Some).collect();
         let shadow = Shadow { values, last_use: LastUse::Finished, is_ordered: false };
-        Self { memory: Mutex::new(memory), shadow: Mutex::new(shadow) }
+        Self { memory: Mutex::new(memory), shadow: Mutex::new(shadow), is_adopted_block: false }
     }
 
     /// For memory that a stream has just allocated.
     pub(super) fn ordered(memory: DeviceBuffer<u32>, values: Vec<Option<u32>>) -> Self {
         let shadow = Shadow { values, last_use: LastUse::Unknown, is_ordered: true };
-        Self { memory: Mutex::new(memory), shadow: Mutex::new(shadow) }
+        Self { memory: Mutex::new(memory), shadow: Mutex::new(shadow), is_adopted_block: false }
     }
 
     pub(super) fn is_ordered(&self) -> bool {

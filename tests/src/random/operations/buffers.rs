@@ -26,11 +26,11 @@ impl Object for Buffer {
     const SLOTS: usize = 5;
 
     fn holds(&self) -> Vec<Resource> {
-        let memory = self.memory.try_lock().ok();
-        // A block that was given up and adopted has no stream, but still keeps its pool.
-        memory
-            .filter(|it| it.stream().is_none())
-            .map_or(HELD.into(), |_| vec![Resource::DeviceMemory, Resource::Pool])
+        match self.memory.try_lock().is_ok_and(|memory| memory.stream().is_none()) {
+            true if self.is_adopted_block => vec![Resource::DeviceMemory, Resource::Pool],
+            true => vec![Resource::DeviceMemory],
+            false => HELD.into(),
+        }
     }
 }
 
@@ -92,15 +92,16 @@ fn readopt_buffer(turn: &mut Turn) -> Outcome {
         return Err(Stop::Skipped);
     }
     buffer.escape();
-    let Buffer { memory, shadow } = buffer;
+    let Buffer { memory, shadow, mut is_adopted_block } = buffer;
     let mut memory = memory.into_inner().unwrap_or_else(std::sync::PoisonError::into_inner);
     let (context, len) = (memory.context().clone(), memory.len());
     // An empty buffer has no allocation.
     if len > 0 {
+        is_adopted_block |= memory.stream().is_some();
         // SAFETY: the allocation was just given up.
         memory = unsafe { DeviceBuffer::from_raw(&context, memory.into_raw(), len) };
     }
-    turn.put(Buffer { memory: Mutex::new(memory), shadow })
+    turn.put(Buffer { memory: Mutex::new(memory), shadow, is_adopted_block })
 }
 
 fn write(turn: &mut Turn) -> Outcome {
