@@ -55,8 +55,10 @@ impl Scope<'_> {
         let Invocation { function, arguments, returns_output, span } = invocation;
         let call = variable();
         let (owners, stream) = (&self.owners, self.stream.iter());
+        let check = self.synchronizes.then(|| quote!(#call.ensure_context()?;));
         let tokens = quote! {
             let #call = __rt::Call::new::<#function>()#(.within(#owners))* #(.on(#stream))*;
+            #check
         };
         let mut statements = Statements { tokens, outputs: Vec::new() };
 

@@ -264,6 +264,46 @@ fn a_release_that_is_put_off_keeps_its_stream_and_its_hand_written_parent() {
 }
 
 #[test]
+fn a_release_that_is_put_off_keeps_its_second_context() {
+    #[cuda_api(handle = Raw, parent = (Context, &'a Context), unsafe(destroy = toyDestroy))]
+    struct Bridge<'a>;
+
+    #[cuda_api]
+    impl<'a> Bridge<'a> {
+        #[unsafe(call(toyCreate(out, 1)))]
+        fn new(#[parent] near: &Context, #[parent] far: &'a Context) -> Result<Self>;
+    }
+
+    simulated(|near, stream| {
+        let releases = || simulator::calls("cuDevicePrimaryCtxRelease");
+        let (far, before) = (context(1), releases());
+        let bridge = Bridge::new(near, &far).unwrap();
+        beside_capture(stream, || drop(bridge));
+        drop(far);
+        assert_eq!((log().len(), releases()), (0, before));
+        near.synchronize().unwrap();
+        assert_eq!((log().len(), releases()), (1, before + 1));
+    });
+}
+
+#[cuda_api]
+impl Toy {
+    #[unsafe(call(toySynchronize(self), synchronizes))]
+    fn synchronize(&self) -> Result<()>;
+}
+
+#[test]
+fn a_call_that_synchronizes_needs_a_context() {
+    simulated(|_, _| {
+        let error = Toy::new(1).unwrap().synchronize().unwrap_err().to_string();
+        assert_eq!(
+            error,
+            "toySynchronize: `synchronizes` needs a context, and no parent or stream of the call has one"
+        );
+    });
+}
+
+#[test]
 fn an_unpromised_destructor_never_meets_another_threads_capture() {
     #[cuda_api(handle = Raw, parent = Context, unsafe(destroy = toyDestroySynchronizing))]
     struct Unpromised;

@@ -1,5 +1,6 @@
 //! Parents that are cloned, borrowed, paired or written by hand.
 
+use std::panic::catch_unwind;
 use std::ptr::null_mut;
 use std::rc::Rc;
 
@@ -120,6 +121,30 @@ fn what_is_borrowed_destroys_nothing() {
         assert_eq!(toy.any_part().unwrap().unwrap().id().unwrap(), 10);
         drop(toy);
         assert_eq!(log(), ["destroy 1"]);
+    });
+}
+
+#[test]
+fn a_default_that_panics_destroys_only_what_is_owned() {
+    #[cuda_api(handle = Raw, unsafe(destroy = toyDestroy))]
+    struct Fragile {
+        #[default(Toy::new(-1).map(drop).expect("no default"))]
+        _field: (),
+    }
+
+    #[cuda_api]
+    impl Fragile {
+        #[unsafe(call(toyPart(toy, out)))]
+        fn part_of(toy: &Toy) -> Result<Borrowed<'_, Self>>;
+
+        #[unsafe(call(toyCreate(out, 2)))]
+        fn new() -> Result<Self>;
+    }
+
+    run(|| {
+        catch_unwind(|| Fragile::part_of(&Toy::new(1)?).map(drop)).unwrap_err();
+        catch_unwind(Fragile::new).unwrap_err();
+        assert_eq!(log(), ["destroy 1", "destroy 2"]);
     });
 }
 

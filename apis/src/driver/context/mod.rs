@@ -276,7 +276,7 @@ impl Parent for Context {
 
     #[inline]
     fn __lineage(&self, lineage: &mut Lineage) {
-        lineage.queue.get_or_insert_with(|| self.0.clone());
+        lineage.add_context(self.0.clone());
     }
 }
 

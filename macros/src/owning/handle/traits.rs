@@ -45,11 +45,11 @@ impl Expansion<'_> {
         }
         if ty.fields.iter().all(|own| own.default.is_some()) {
             let (given, fields) = (tuple(&self.given), self.fields());
-            let [handle, parent] = ["__raw", "__parent"].map(local);
+            let [handle, parent, call] = ["__raw", "__parent", "__call"].map(local);
             let output = self.implement(Some(quote!(#krate::handle::Output<#raw, #given>)), quote! {
                 #[inline]
-                unsafe fn convert(#handle: #raw, #parent: #given, _: #private::Call<'_>) -> #krate::Result<Self> {
-                    #private::Ok(Self { handle: unsafe { Self::__own(#parent, #handle) }, #fields })
+                unsafe fn convert(#handle: #raw, #parent: #given, #call: #private::Call<'_>) -> #krate::Result<Self> {
+                    #private::Ok(Self { handle: #call.receive(unsafe { Self::__own(#parent, #handle) }), #fields })
                 }
             });
             tokens.extend(quote!(#[diagnostic::do_not_recommend] #output));

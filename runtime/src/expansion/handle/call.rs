@@ -4,6 +4,7 @@ use std::any::Any;
 use std::fmt::{self, Display};
 
 use super::argument::Argument;
+use super::owned::Owned;
 use super::parent::Parent;
 use crate::call::{Error, Function, Result, Symbol};
 use crate::expansion::marshal::input::invalid;
@@ -16,6 +17,8 @@ pub struct Call<'a> {
     // These are the driver's types, which this crate cannot name.
     context: Option<&'a dyn Any>,
     stream: Option<&'a dyn Any>,
+    /// Whether something else owns the handle that is being converted.
+    pub(super) lends: bool,
 }
 
 impl Call<'_> {
@@ -48,7 +51,7 @@ impl Call<'_> {
 impl<'a> Call<'a> {
     #[inline]
     pub fn new<F: Function>() -> Self {
-        Self { symbol: F::symbol(), name: "out", context: None, stream: None }
+        Self { symbol: F::symbol(), name: "out", context: None, stream: None, lends: false }
     }
 
     /// Takes the context and the stream from `parent`, unless they are known.
@@ -73,6 +76,22 @@ impl<'a> Call<'a> {
     #[inline]
     pub fn or_stream(self, stream: &'a dyn Any) -> Self {
         Self { stream: self.stream.or(Some(stream)), ..self }
+    }
+
+    /// A call that `synchronizes` can be kept away from captures only in a context that is known.
+    #[inline]
+    pub fn ensure_context(self) -> Result<()> {
+        let problem: &str = "needs a context, and no parent or stream of the call has one";
+        self.context.map(drop).ok_or_else(|| self.named("synchronizes").refuse(problem))
+    }
+
+    /// Gives up a new handle that is only lent, before a field's default can panic and destroy it.
+    #[inline]
+    pub fn receive<R: Copy, P, T>(self, handle: Owned<R, P, T>) -> Owned<R, P, T> {
+        if self.lends {
+            handle.give_up();
+        }
+        handle
     }
 
     #[inline]

@@ -82,7 +82,8 @@ macro_rules! borrowed {
     ($([$($generics:tt)*] $from:ty),*) => {$(
         impl<P, H: Unique + Output<$from, P>, $($generics)*> Output<$from, P> for Borrowed<'_, H> {
             #[inline]
-            unsafe fn convert(raw: $from, parent: P, call: Call<'_>) -> Result<Self> {
+            unsafe fn convert(raw: $from, parent: P, mut call: Call<'_>) -> Result<Self> {
+                call.lends = true;
                 // SAFETY: the caller vouches for the handle, which `Borrowed` gives up at once.
                 unsafe { H::convert(raw, parent, call) }.map(Borrowed::new)
             }

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::mem;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{self, AtomicBool, Ordering};
 use std::thread::{self, ThreadId};
 
 use crate::call::Result;
@@ -29,13 +29,25 @@ pub trait Queue: Send + Sync {
 /// What a new handle depends on, as its parents report it.
 #[derive(Default)]
 pub struct Lineage {
-    /// That of the nearest context.
-    pub queue: Option<Arc<dyn Queue>>,
+    /// That of the first context.
+    queue: Option<Arc<dyn Queue>>,
+    other_contexts: Vec<Arc<dyn Queue>>,
     /// Whether one of them is a stream.
     pub has_stream: bool,
     pub(super) ancestors: Vec<Keeper>,
     /// Whether there is an ancestor that has no [`Keeper`], and that only a clone keeps alive.
     pub(super) has_hand_written: bool,
+}
+
+impl Lineage {
+    /// The first context decides when the handle is destroyed, and any other is kept until then.
+    pub fn add_context(&mut self, context: Arc<dyn Queue>) {
+        match &self.queue {
+            None => self.queue = Some(context),
+            Some(first) if Arc::ptr_eq(first, &context) => {}
+            Some(_) => self.other_contexts.push(context),
+        }
+    }
 }
 
 /// A destructor with its arguments.
@@ -51,6 +63,7 @@ pub struct Release {
     _ancestors: Vec<Keeper>,
     /// Clones of the parents, for the ancestors that are not among those.
     parents: Option<Box<dyn Any>>,
+    _other_contexts: Vec<Arc<dyn Queue>>,
 }
 
 // SAFETY: `destroy` holds only `Copy` values. It is called, and `parents` are dropped, only where the
@@ -98,20 +111,30 @@ impl RefUnwindSafe for Keeper {}
 
 impl Keeper {
     pub(super) fn new(
-        Lineage { queue, has_stream, ancestors, .. }: Lineage,
+        Lineage { queue, other_contexts, has_stream, ancestors, .. }: Lineage,
         parents: Option<Box<dyn Any>>,
         waits: Waits,
         is_send: bool,
         destroy: Box<dyn FnMut() -> Result<()>>,
     ) -> Self {
         let thread = (!is_send).then(|| thread::current().id());
-        let release =
-            Some(Release { waits, has_stream, thread, destroy, _ancestors: ancestors, parents });
+        let release = Some(Release {
+            waits,
+            has_stream,
+            thread,
+            destroy,
+            _ancestors: ancestors,
+            parents,
+            _other_contexts: other_contexts,
+        });
         Self(Arc::new(Kept { release, queue, is_given_up: AtomicBool::new(false) }))
     }
 
     pub(super) fn is_last(&self) -> bool {
-        Arc::strong_count(&self.0) == 1
+        let is_last: bool = Arc::strong_count(&self.0) == 1;
+        // What follows must come after the destructor of a child that has just let go.
+        atomic::fence(Ordering::Acquire);
+        is_last
     }
 
     pub(super) fn give_up(&self) {
