@@ -127,10 +127,11 @@ int cudnnSetTensorNdDescriptorEx(State *it, int format, int type, int rank, int 
     }
 PASS(Forward) PASS(BackwardData) PASS(BackwardFilter)
 
-static _Atomic int nccl_state, nccl_aborts, required_aborts, nccl_destroyed;
+static _Atomic int nccl_state, nccl_aborts, required_aborts, abort_status, nccl_destroyed;
 void report_state(int state) { nccl_state = state; }
 int count_aborted(void) { return nccl_aborts; }
 void require_aborts(int count) { required_aborts = count; }
+void end_aborts_with(int status) { abort_status = status; }
 int count_destroyed(void) { return nccl_destroyed; }
 static _Atomic int next_stalls, stalled;
 void stall_next_call(void) { next_stalls = 1; }
@@ -143,7 +144,7 @@ int ncclGetUniqueId(Id *to) { static int last; to->words[0] = ++last; return 0; 
 int ncclCommInitRankConfig(State **to, int ranks, Id id, int rank) { stall_if_asked(), cublasCreate_v2(to), (*to)->batch = ranks; return 7; }
 int ncclCommGetAsyncError(State *it, int *to) { stall_if_asked(), *to = nccl_state; return 0; }
 int ncclCommDestroy(State *it) { free(it), nccl_destroyed++; return 0; }
-int ncclCommAbort(State *it) { for (free(it), nccl_aborts++; nccl_aborts < required_aborts;) sched_yield(); return 0; }
+int ncclCommAbort(State *it) { for (free(it), nccl_aborts++; nccl_aborts < required_aborts;) sched_yield(); return abort_status; }
 IGNORE(ncclCommFinalize) IGNORE(ncclGroupStart) IGNORE(ncclGroupEnd)
 static int moves(char *from, size_t read, char *to, size_t written, int type, void *stream) {
     size_t size = (size_t[]){1, 1, 4, 4, 8, 8, 2, 4, 8, 2}[type];

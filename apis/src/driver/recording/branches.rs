@@ -150,7 +150,8 @@ impl Branches {
         uses.before(Access::Write).all(|step| self.all[branch].clock.has(step))
     }
 
-    /// Adds a use on `branch`, which follows those that conflict with it.
+    /// Adds a use on `branch`, which follows those that conflict with it. If another branch is given a
+    /// use before this one's work is queued, both must be added again after their work.
     pub(super) fn order(&mut self, branch: usize, uses: &mut Uses, access: Access) -> Result<()> {
         for step in uses.before(access) {
             if !self.all[branch].clock.has(step) {

@@ -2,28 +2,55 @@
 
 #![allow(dead_code, reason = "only optional features have such handles")]
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use super::Kept;
 use crate::driver::Context;
-use crate::driver::ownership::{Kind, is_overtaking, not_here};
+use crate::driver::ownership::{Kind, is_overtaking, lock, not_here};
 use crate::{Error, Result};
 
 /// A way to stop all graphs that heed it from being replayed.
 #[derive(Clone, Default)]
-pub(crate) struct Revocation(Arc<OnceLock<&'static str>>);
+pub(crate) struct Revocation(Arc<Shared>);
+
+#[derive(Default)]
+struct Shared {
+    reason: OnceLock<&'static str>,
+    last_waits: Mutex<Vec<(Context, LastWait)>>,
+}
+
+type LastWait = Box<dyn FnMut() -> Result<()> + Send>;
 
 impl Revocation {
     #[inline]
     pub(crate) fn ensure_standing(&self) -> Result<()> {
-        self.0.get().map_or(Ok(()), |reason| Err(Error::invalid_argument(reason)))
+        self.0.reason.get().map_or(Ok(()), |reason| Err(Error::invalid_argument(reason)))
     }
 
     /// Says whether the driver still has a graph that is affected. A replay that has begun goes on.
     #[inline]
     pub(crate) fn revoke(&self, reason: &'static str) -> bool {
-        self.0.get_or_init(|| reason);
+        self.0.reason.get_or_init(|| reason);
         Arc::strong_count(&self.0) > 1
+    }
+
+    /// Has `wait` called as a release in `context`, once this and the graphs that heed it are gone.
+    #[inline]
+    pub(crate) fn finally(
+        &self,
+        context: Context,
+        wait: impl FnMut() -> Result<()> + Send + 'static,
+    ) {
+        lock(&self.0.last_waits).push((context, Box::new(wait)));
+    }
+}
+
+impl Drop for Shared {
+    #[inline]
+    fn drop(&mut self) {
+        for (context, wait) in lock(&self.last_waits).drain(..) {
+            context.release(Kind::WAITING, wait);
+        }
     }
 }
 

@@ -3,12 +3,14 @@
 //! They write straight into each other's buffers, and NCCL waits for all of them when one ends. So
 //! they are checked, aborted and ended together.
 
+use std::mem::{self, ManuallyDrop};
 use std::sync::{Arc, Mutex, Weak};
-use std::{mem, thread};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
-use super::UniqueId;
 use super::handle::Handle;
 use super::ledger::Ledger;
+use super::{UniqueId, within};
 use crate::Result;
 use crate::driver::Context;
 use crate::driver::ownership::lock;
@@ -30,7 +32,7 @@ pub(super) struct Family {
 #[derive(Default)]
 struct Members {
     ranks: Vec<Rank>,
-    /// Whether an abort has been left to end by itself.
+    /// Whether an abort has failed, or has been left to end by itself.
     may_be_running: bool,
 }
 
@@ -76,9 +78,26 @@ impl Family {
     pub(super) fn abort(&self) -> bool {
         let mut members = lock(&self.members);
         members.may_be_running |= self.aborted.revoke("the communicator was aborted");
-        let handles = Vec::from_iter(members.ranks.iter().filter_map(|rank| rank.lock().take()));
-        side_by_side(handles, Handle::abort, !members.may_be_running);
+        let take =
+            |rank: &Rank| Some((rank.context().clone(), ManuallyDrop::new(rank.lock().take()?)));
+        let (contexts, handles): (Vec<_>, Vec<_>) = members.ranks.iter().filter_map(take).unzip();
+        let threads = side_by_side(handles, Handle::abort);
+        if members.may_be_running {
+            let started = contexts.into_iter().zip(threads).filter_map(|(on, it)| Some(on).zip(it));
+            started.for_each(|(context, thread)| self.join_at_the_end(context, thread));
+        } else {
+            let ended = Vec::from_iter(threads.into_iter().map(|thread| thread?.join().ok()?.ok()));
+            members.may_be_running = ended.contains(&None);
+        }
         !members.may_be_running
+    }
+
+    /// Has the last drop wait for an abort, so that the process does not exit under it.
+    #[inline]
+    fn join_at_the_end(&self, context: Context, abort: JoinHandle<Result<()>>) {
+        // After a fault the driver may never let go of the graph.
+        const PATIENCE: Duration = Duration::from_secs(10);
+        self.aborted.finally(context, move || within(PATIENCE, || Ok(abort.is_finished())));
     }
 }
 
@@ -89,19 +108,22 @@ impl Drop for Family {
         // A graph whose release was put off still holds its rank, which would then end alone and late.
         ranks.iter().for_each(|rank| rank.context().catch_up());
         if ranks.len() > 1 {
-            side_by_side(ranks, drop, is_free());
+            let threads = side_by_side(ranks, drop);
+            if is_free() {
+                threads.into_iter().flatten().for_each(|thread| drop(thread.join()));
+            }
         }
     }
 }
 
 /// Gives each item a thread. One that gets none is dropped here.
 #[inline]
-fn side_by_side<T: Send + 'static>(items: Vec<T>, work: fn(T), waits: bool) {
+fn side_by_side<T: Send + 'static, R: Send + 'static>(
+    items: Vec<T>,
+    work: fn(T) -> R,
+) -> Vec<Option<JoinHandle<R>>> {
     let start = |item: T| thread::Builder::new().name("nccl-end".into()).spawn(move || work(item));
-    let threads = Vec::from_iter(items.into_iter().map(start));
-    if waits {
-        threads.into_iter().flatten().for_each(|thread| drop(thread.join()));
-    }
+    items.into_iter().map(|item| start(item).ok()).collect()
 }
 
 /// NCCL enables peer access where there can be any, but that leaves pools out.

@@ -1,5 +1,6 @@
 //! A communicator's handle, from its start to its end.
 
+use std::mem::ManuallyDrop;
 use std::time::Duration;
 
 use super::within;
@@ -68,10 +69,11 @@ impl Handle {
         unsafe { is_idle(self.as_raw()) }
     }
 
+    /// If NCCL is not reached, the handle is leaked, since its drop would wait for the work.
     #[inline]
-    pub(super) fn abort(self) {
-        let context = self.parent().clone();
+    pub(super) fn abort(this: ManuallyDrop<Self>) -> Result<()> {
+        let context: Context = this.parent().clone();
         // SAFETY: the handle is given up.
-        context.run(|| unsafe { ncclCommAbort(self.into_raw()) }).ok();
+        context.run(|| unsafe { ncclCommAbort(ManuallyDrop::into_inner(this).into_raw()) })
     }
 }

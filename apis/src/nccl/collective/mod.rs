@@ -20,8 +20,8 @@ use self::handle::Handle;
 pub use self::operation::{Reducible, Reduction};
 use super::{ncclComm_t, ncclGetUniqueId, ncclUniqueId};
 use crate::driver::ownership::thread as this_thread;
-use crate::driver::{Context, Stream};
-use crate::{Error, Result};
+use crate::driver::{Context, Event, Stream};
+use crate::{Error, ErrorKind, Result};
 
 /// The name of a communicator that is yet to be made. One rank makes it, and sends it to the others.
 ///
@@ -167,10 +167,15 @@ impl Communicator {
     ///
     /// # Errors
     /// The communicator's failure, or an `Io` error of the kind `TimedOut`. It has then been aborted,
-    /// and the results of its queued work are unspecified.
+    /// and the results of its queued work are unspecified. A wait that is refused with
+    /// `InvalidArgument`, as it is in a recording, aborts nothing.
     #[inline]
     pub fn synchronize(&self, stream: &Stream) -> Result<()> {
-        let done = stream.mark()?;
+        let done: Event = stream.mark().inspect_err(|error| {
+            if error.kind() != ErrorKind::InvalidArgument {
+                self.abort().ok();
+            }
+        })?;
         self.poll(|| done.is_done())
     }
 

@@ -82,12 +82,7 @@ pub(super) fn submit(members: &[Member<'_>]) -> Result<()> {
     // NCCL records events of its own in a capture, and the driver crashes if another thread then does.
     let reserve = |(it, stream): (&Member<'_>, &Cow<'_, Stream>)| it.on.handle.reserve(stream);
     let _announced = members.iter().zip(&streams).map(reserve).collect::<Result<Vec<_>>>()?;
-    let mut uses: Vec<Usage<'_, '_>> = Vec::new();
-    for (Member { operation, .. }, stream) in members.iter().zip(&streams) {
-        for (view, is_written) in [(operation.from, false), (operation.to, true)] {
-            uses.extend(view.map(|view| Usage::of(stream, view, is_written)).transpose()?);
-        }
-    }
+    let uses: Vec<Usage<'_, '_>> = announce(members, &streams)?;
     let locked = Locked::new(members)?;
     enter_in(&mut lock(&family.ledger), members)?;
     let queued = locked.issue(members, &streams);
@@ -96,7 +91,26 @@ pub(super) fn submit(members: &[Member<'_>]) -> Result<()> {
         // NCCL's thread could still queue the work.
         uses.iter().for_each(Usage::leak);
     }
+    if queued.is_ok() && recorder::is_active() {
+        // A graph's edges between these uses were drawn before the work was there, and so miss it.
+        announce(members, &streams)?;
+    }
     queued
+}
+
+/// Puts each member's stream behind the earlier uses of its buffers.
+#[inline]
+fn announce<'a, 's>(
+    members: &[Member<'a>],
+    streams: &'s [Cow<'_, Stream>],
+) -> Result<Vec<Usage<'a, 's>>> {
+    let mut uses: Vec<Usage<'a, 's>> = Vec::new();
+    for (Member { operation, .. }, stream) in members.iter().zip(streams) {
+        for (view, is_written) in [(operation.from, false), (operation.to, true)] {
+            uses.extend(view.map(|view| Usage::of(stream, view, is_written)).transpose()?);
+        }
+    }
+    Ok(uses)
 }
 
 /// Notes all of the calls, or else none.

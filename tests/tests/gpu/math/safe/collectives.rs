@@ -1,12 +1,12 @@
 //! NCCL refuses two ranks on one GPU, so these have one. `tests/math` has two, with a stand-in.
 
-use std::thread;
 use std::time::Duration;
+use std::{fs, thread};
 
-use cuda_api::driver::{DeviceViewMut, RecordedGraph, Stream};
+use cuda_api::driver::{DeviceViewMut, Graph, RecordedGraph, Stream};
 use cuda_api::libraries::NCCL;
 use cuda_api::nccl::{Communicator, Group, Reduction, UniqueId};
-use cuda_api_tests::{Kernels, drop_in_host_function, is_timeout};
+use cuda_api_tests::{Kernels, drop_in_host_function, is_timeout, yield_until};
 use half::bf16;
 
 use super::{Sample, stream_for};
@@ -88,6 +88,76 @@ fn send_to_itself(on: &Communicator, stream: &Stream) -> cuda_api::Result<()> {
     group.send(on, stream, &from, 0)?;
     group.receive(on, stream, &mut to, 0)?;
     group.submit()
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_graph_keeps_work_behind_a_group_on_two_streams() {
+    const LONG: usize = 1 << 28;
+    let first = stream_for(&NCCL);
+    let (second, on) = (first.context().stream().unwrap(), alone(&first, LIMIT));
+    let [mut long, mut both, mut short, mut seen] =
+        [LONG, LONG + 1, 1, 1].map(|len| first.alloc_zeroed::<u8>(len).unwrap());
+    let work = |first: &Stream| {
+        let (mut group, (left, right)) = (Group::new(), both.split_at_mut(LONG));
+        group.all_reduce(&on, first, &long, left, Reduction::Sum)?;
+        group.all_reduce(&on, &second, &short, right, Reduction::Sum)?;
+        group.submit()?;
+        second.copy_into(both.slice(LONG - 1..LONG), &mut seen)
+    };
+    let (mut graph, ()) = RecordedGraph::record(&first, work).unwrap();
+    for value in 1..=20 {
+        first.fill(&mut long, value).and_then(|()| first.fill(&mut short, value)).unwrap();
+        graph.replay(&first).unwrap();
+        assert_eq!(seen.to_vec().unwrap(), [value]);
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn communicators_come_and_go_beside_captures() {
+    let stream = stream_for(&NCCL);
+    let blocking = Stream::new(stream.context()).unwrap();
+    thread::scope(|scope| {
+        let ranks = scope.spawn(|| {
+            for is_aborted in [false, true, false, true] {
+                let on = alone(&stream, LIMIT);
+                send_to_itself(&on, &stream).unwrap();
+                if is_aborted { on.abort() } else { on.synchronize(&stream) }.unwrap();
+            }
+        });
+        let mut values = blocking.alloc::<u8>(1).unwrap();
+        while !ranks.is_finished() {
+            let work = |it: &Stream| {
+                thread::sleep(Duration::from_millis(1));
+                it.fill(&mut values, 1)
+            };
+            Graph::capture(&blocking, work).unwrap();
+        }
+    });
+    stream.context().synchronize().unwrap();
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn the_last_drop_ends_an_abort_that_a_graph_held_up() {
+    let stream = stream_for(&NCCL);
+    let on = alone(&stream, LIMIT);
+    let (graph, ()) = RecordedGraph::record(&stream, |it| send_to_itself(&on, it)).unwrap();
+    on.abort().unwrap();
+    let is_aborting = || {
+        let name = |task: fs::DirEntry| fs::read_to_string(task.path().join("comm")).ok();
+        fs::read_dir("/proc/self/task")
+            .unwrap()
+            .flatten()
+            .filter_map(name)
+            .any(|it| it == "nccl-end\n")
+    };
+    yield_until(is_aborting);
+    drop((graph, on));
+    // Time for the thread to exit, and far less than an abort takes.
+    thread::sleep(Duration::from_millis(20));
+    assert!(!is_aborting());
 }
 
 #[test]

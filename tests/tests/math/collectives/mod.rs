@@ -1,14 +1,15 @@
 //! Several ranks, and peers that never come, with a stand-in for NCCL on the simulator's two devices.
 
-use std::sync::{Mutex, mpsc};
+mod graphs;
+
 use std::thread;
 use std::time::Duration;
 
 use cuda_api::cuda_api;
-use cuda_api::driver::{DeviceBuffer, RecordedGraph, RegisteredBuffer, Stream};
+use cuda_api::driver::{DeviceBuffer, Graph, RecordedGraph, RegisteredBuffer, Stream};
 use cuda_api::nccl::Reduction::{Max, Sum};
 use cuda_api::nccl::{Communicator, Group, UniqueId, ncclResult_t};
-use cuda_api_tests::{Case, drop_in_host_function, elsewhere, is_timeout, simulator, yield_until};
+use cuda_api_tests::{Case, elsewhere, is_timeout, simulator, yield_until};
 
 #[cuda_api(lib = "nccl", status = none)]
 unsafe extern "C" {
@@ -18,6 +19,7 @@ unsafe extern "C" {
     safe fn count_destroyed() -> i32;
     /// No abort returns before so many have begun.
     safe fn require_aborts(count: i32);
+    safe fn end_aborts_with(status: ncclResult_t);
     /// The next start of a rank, or question about one, does not return before `resume_call`.
     safe fn stall_next_call();
     safe fn is_stalled() -> i32;
@@ -270,6 +272,33 @@ fn a_group_refuses_a_second_communicator() {
 }
 
 #[test]
+fn a_wait_that_cannot_begin_aborts_unless_it_was_refused() {
+    two_ranks(SOON, (2, 0), |ranks, [stream, _]| {
+        RecordedGraph::record(stream, |it| ranks[0].synchronize(it)).unwrap_err();
+        assert_eq!(count_aborted().unwrap(), 0);
+        cuda_api::driver::set_capture_timeout(SOON);
+        let work = |_: &Stream| {
+            assert!(is_timeout(&elsewhere(|| ranks[0].synchronize(stream)).unwrap_err()));
+            Ok(())
+        };
+        Graph::capture(stream, work).unwrap();
+    });
+}
+
+#[test]
+fn an_abort_that_fails_leaves_the_buffers_to_nccl() {
+    Case::new().simulated_math(13).run(|_| {
+        let stream = simulator::context(0).stream().unwrap();
+        let rank = first_of_two(&stream, SOON).unwrap();
+        let mut values = RegisteredBuffer::new(&stream, vec![0_u8]).unwrap();
+        report_state(ncclResult_t::ncclRemoteError).unwrap();
+        end_aborts_with(ncclResult_t::ncclSystemError).unwrap();
+        rank.all_reduce_in_place(&stream, &mut values, Sum).unwrap_err();
+        assert!(values.on_host().unwrap_err().to_string().contains("may yet use the buffer"));
+    });
+}
+
+#[test]
 fn a_peers_failure_is_reported() {
     two_ranks(Duration::MAX, (2, 0), |ranks, [stream, _]| {
         report_state(ncclResult_t::ncclRemoteError).unwrap();
@@ -277,189 +306,5 @@ fn a_peers_failure_is_reported() {
             ranks[0].synchronize(stream).unwrap_err().status(),
             Some(ncclResult_t::ncclRemoteError)
         );
-    });
-}
-
-#[test]
-fn a_graph_is_not_replayed_after_an_abort() {
-    Case::new().simulated_math(13).run(|_| {
-        let stream = simulator::context(0).stream().unwrap();
-        let rank = first_of_two(&stream, SOON).unwrap();
-        let mut values = stream.alloc::<u8>(1).unwrap();
-        let work = |stream: &Stream| rank.all_reduce_in_place(stream, &mut values, Sum);
-        let (mut graph, ()) = RecordedGraph::record(&stream, work).unwrap();
-        graph.replay(&stream).unwrap();
-        rank.abort().unwrap();
-        assert_eq!(graph.replay(&stream).unwrap_err().to_string(), "the communicator was aborted");
-        yield_until(|| count_aborted().unwrap() == 1);
-    });
-}
-
-#[test]
-fn the_host_gets_no_memory_that_a_failed_call_may_yet_use() {
-    Case::new().simulated_math(13).run(|_| {
-        let stream = simulator::context(0).stream().unwrap();
-        let rank = first_of_two(&stream, SOON).unwrap();
-        let mut values = RegisteredBuffer::new(&stream, vec![0_u8]).unwrap();
-        let work = |stream: &Stream| rank.all_reduce_in_place(stream, &mut values, Sum);
-        // An abort cannot wait for NCCL while a graph has the communicator.
-        let _graph = RecordedGraph::record(&stream, work).unwrap();
-        report_state(ncclResult_t::ncclInProgress).unwrap();
-        rank.all_reduce_in_place(&stream, &mut values, Sum).unwrap_err();
-        assert!(values.on_host().unwrap_err().to_string().contains("may yet use the buffer"));
-        values.into_inner().unwrap_err();
-    });
-}
-
-#[test]
-fn an_abort_that_was_not_waited_for_still_counts_once_the_graph_is_gone() {
-    Case::new().simulated_math(13).run(|_| {
-        let [stream, other] = [0, 0].map(|device| simulator::context(device).stream().unwrap());
-        let rank = first_of_two(&stream, SOON).unwrap();
-        let work = |it: &Stream| rank.all_reduce_in_place(it, &mut it.alloc::<u8>(1)?, Sum);
-        let (mut graph, ()) = RecordedGraph::record(&other, work).unwrap();
-        let mut values = RegisteredBuffer::new(&stream, vec![0_u8]).unwrap();
-        report_state(ncclResult_t::ncclInProgress).unwrap();
-        stall_next_call().unwrap();
-        thread::scope(|scope| {
-            scope.spawn(|| rank.all_reduce_in_place(&stream, &mut values, Sum).unwrap_err());
-            yield_until(|| is_stalled().unwrap() == 1);
-            scope.spawn(|| rank.abort().unwrap());
-            yield_until(|| graph.replay(&other).is_err());
-            drop(graph);
-            resume_call().unwrap();
-        });
-        assert!(values.on_host().unwrap_err().to_string().contains("may yet use the buffer"));
-    });
-}
-
-#[test]
-fn a_recording_has_its_communicator_to_itself() {
-    Case::new().simulated_math(13).run(|_| {
-        let [stream, other] = [0, 0].map(|device| simulator::context(device).stream().unwrap());
-        let rank = first_of_two(&stream, SOON).unwrap();
-        let work = |it: &Stream| rank.all_reduce_in_place(it, &mut it.alloc::<u8>(1)?, Sum);
-        cuda_api::driver::set_capture_timeout(SOON);
-        let meanwhile = || elsewhere(|| work(&other));
-        let (_graph, result) =
-            RecordedGraph::record(&stream, |it| work(it).map(|()| meanwhile())).unwrap();
-        assert!(is_timeout(&result.unwrap_err()));
-        work(&other).unwrap();
-    });
-}
-
-/// Gives `body` a rank, a graph that uses it, and a stream. NCCL ends a rank only once its graphs are gone.
-fn recorded(body: impl FnOnce(Communicator, RecordedGraph, &Stream)) {
-    Case::new().simulated_math(13).run(|_| {
-        let stream = simulator::context(0).stream().unwrap();
-        let rank = first_of_two(&stream, SOON).unwrap();
-        let work = |it: &Stream| rank.all_reduce_in_place(it, &mut it.alloc::<u8>(1)?, Sum);
-        let (graph, ()) = RecordedGraph::record(&stream, work).unwrap();
-        body(rank, graph, &stream);
-        drop(stream);
-        yield_until(|| count_aborted().unwrap() + count_destroyed().unwrap() == 1);
-    });
-}
-
-#[test]
-fn an_abort_does_not_wait_for_a_graph_whose_release_is_put_off() {
-    let abort = |rank: &Communicator| {
-        assert_eq!(simulator::calls("cuGraphExecDestroy"), 0);
-        require_aborts(2)?;
-        rank.abort().and(require_aborts(0))
-    };
-    recorded(|rank, graph, stream| {
-        let _call = drop_in_host_function(stream, graph);
-        abort(&rank).unwrap();
-    });
-    for is_elsewhere in [false, true] {
-        recorded(|rank, graph, stream| {
-            let work = |_: &Stream| {
-                if is_elsewhere {
-                    thread::spawn(|| drop(graph)).join().unwrap()
-                } else {
-                    drop(graph)
-                }
-                abort(&rank)
-            };
-            RecordedGraph::record(stream, work).unwrap();
-        });
-    }
-}
-
-#[test]
-fn a_communicators_drop_ends_it_although_its_graphs_release_was_put_off() {
-    recorded(|rank, graph, stream| {
-        let _call = drop_in_host_function(stream, graph);
-        drop(rank);
-        assert_eq!((simulator::calls("cuGraphExecDestroy"), count_destroyed().unwrap()), (1, 1));
-    });
-}
-
-#[test]
-fn a_communicator_ends_after_a_graph_whose_release_is_put_off() {
-    recorded(|rank, graph, stream| {
-        stall_next_call().unwrap();
-        let destroyed_by_then = thread::spawn(|| {
-            yield_until(|| is_stalled().unwrap() == 1);
-            let destroyed = simulator::calls("cuGraphExecDestroy");
-            resume_call().map(|()| destroyed)
-        });
-        let work = |_: &Stream| {
-            drop(graph);
-            thread::spawn(|| drop(rank)).join().unwrap();
-            Ok::<_, cuda_api::Error>(())
-        };
-        let _other = RecordedGraph::record(stream, work).unwrap();
-        assert_eq!(destroyed_by_then.join().unwrap().unwrap(), 1);
-    });
-}
-
-struct OnDrop(Mutex<Box<dyn FnMut() + Send>>);
-
-impl Drop for OnDrop {
-    fn drop(&mut self) {
-        self.0.lock().unwrap()()
-    }
-}
-
-fn on_drop(work: impl FnMut() + Send + 'static) -> OnDrop {
-    OnDrop(Mutex::new(Box::new(work)))
-}
-
-/// A batch of releases has taken the graph's, and one before it drops a buffer, which catches up too.
-#[test]
-fn a_nested_release_does_not_end_a_communicator_before_its_graph() {
-    recorded(|rank, mut graph, stream| {
-        let [(pause, paused), (take, taken), (finish, finished)] =
-            [(); 3].map(|()| mpsc::channel());
-        let (report, ended_early) = mpsc::channel();
-        let kept = (
-            on_drop(move || take.send(()).map(|()| finished.recv().unwrap()).unwrap()),
-            DeviceBuffer::<u8>::zeroed(stream.context(), 1).unwrap(),
-            on_drop(move || report.send(count_destroyed().unwrap()).unwrap()),
-        );
-        let work = |it: &Stream| {
-            it.keep_for_replay(|| kept);
-            it.alloc_zeroed::<u8>(1).map(drop)
-        };
-        let (mut earlier, ()) = RecordedGraph::record(stream, work).unwrap();
-        earlier.replay(stream).unwrap().wait().unwrap();
-        let work = |it: &Stream| {
-            it.keep_for_replay(|| {
-                on_drop(move || pause.send(()).map(|()| taken.recv().unwrap()).unwrap())
-            });
-            rank.all_reduce_in_place(it, &mut it.alloc::<u8>(1)?, Sum)
-        };
-        graph.update(stream, work).unwrap();
-        drop(rank);
-        let work = move || {
-            drop((earlier, graph));
-            Ok(finish.send(()).is_ok())
-        };
-        let _call = stream.call_host(work).unwrap();
-        paused.recv().unwrap();
-        DeviceBuffer::<u8>::zeroed(stream.context(), 1).unwrap();
-        assert_eq!(ended_early.recv().unwrap(), 0);
     });
 }
