@@ -95,7 +95,7 @@ impl<B: Buffer + 'static> Batch<B> {
         Ok(Self::try_submit(requests)?)
     }
 
-    /// Like [`submit`](Self::submit), but an error gives the requests back unless some may be running.
+    /// Like [`submit`](Self::submit), but an error gives the requests back if it comes before their start.
     pub fn try_submit(mut requests: Vec<Request<B>>) -> Result<Self, Refused<Vec<Request<B>>>> {
         let (raw, context) = match Self::set_up(&requests) {
             Ok(parts) => parts,

@@ -73,7 +73,7 @@ impl<B: Buffer + 'static> Registered<B> {
         Self { parts: ManuallyDrop::new((registration, buffer)), put_off: Self::put_off }
     }
 
-    /// Deregisters the buffer, and gives it back. In a callback or a capture the deregistration is
+    /// Deregisters the buffer, and gives it back. In a callback or a capture the deregistration may be
     /// put off, until cuFile is next given that memory at the latest.
     pub fn into_inner(self) -> B {
         // SAFETY: `self` is never dropped.
