@@ -6,9 +6,10 @@ use std::sync::mpsc;
 use std::time::Duration;
 use std::{fs, io, thread};
 
-use cuda_api::cufile::{self, Batch, Driver, File, Registered, Request};
+use cuda_api::cufile::{self, Batch, Buffer, Driver, File, Registered, Request};
 use cuda_api::driver::{CUresult, Context, Device, DeviceBuffer, Graph, PinnedBuffer, Stream};
 use cuda_api::{ErrorKind, libraries};
+use cuda_api_dlpack::Tensor;
 use cuda_api_tests::{Case, fakes, simulator, yield_until};
 
 #[test]
@@ -72,6 +73,7 @@ const FAKE: &str = "
         return transfer(base + skip, size, offset, 7);
     }
     long cuFileWrite(void *file, char *base, long size, long offset, long skip) { return transfer(0, size, offset, 7); }
+    Pair cuFileWriteAsync() { return (Pair){0}; }
     Pair cuFileReadAsync(void *file, char *base, long *size, long *offset, long *skip, long *status, void *stream) {
         *status += transfer(base + *skip, *size, *offset, 100);
         return (Pair){0};
@@ -274,15 +276,38 @@ fn a_batch_is_destroyed_with_its_context_current() {
 }
 
 #[test]
-fn memory_that_another_value_could_transfer_is_not_registered() {
-    leaking([0, 0], |_file| {
-        let (context, driver) = (simulator::context(0), Driver::open().unwrap());
-        let shared = DeviceBuffer::<u8>::zeroed(&context, 8).unwrap().into_shared();
-        let view = Box::leak(Box::new(shared.clone())).as_view();
-        for error in [Registered::new(&driver, shared).err(), Registered::new(&driver, view).err()]
-        {
-            assert!(error.unwrap().to_string().starts_with("a shared view cannot be registered"));
-        }
+fn a_registration_outlasts_the_transfers_of_its_aliases() {
+    fn check<B: Buffer + 'static>(file: &File, alias: impl Fn() -> B) {
+        let driver = Driver::open().unwrap();
+        let stream = simulator::context(0).stream().unwrap();
+        let (before, write) = (registered(), || Request::write(file, alias(), .., 0).unwrap());
+        drop(Registered::new(&driver, alias()).unwrap());
+        assert_eq!(registered(), before);
+
+        // One transfer is older than the registration.
+        let batch = Batch::submit(vec![write()]).unwrap();
+        let registration = Registered::new(&driver, alias()).unwrap();
+        let queued = write().queue(&stream).unwrap();
+        drop((registration, batch));
+        assert_eq!(registered(), before + 1);
+        let _completed = queued.wait().unwrap();
+        assert_eq!(registered(), before);
+
+        let batch = Batch::submit(vec![write()]).unwrap();
+        Registered::new(&driver, alias()).unwrap().into_inner();
+        // The batch counts too.
+        assert_eq!(registered(), before + 2);
+        let _completed = batch.wait().unwrap();
+        assert_eq!(registered(), before);
+    }
+
+    leaking([0, 0], |file| {
+        let context = simulator::context(0);
+        let [shared, lent] = [(); 2].map(|()| DeviceBuffer::<u8>::zeroed(&context, 8).unwrap());
+        let (shared, tensor) = (shared.into_shared(), Tensor::new(lent, &[8]).unwrap());
+        check(&file, || shared.clone());
+        check(&file, || tensor.view::<u8>(&context).unwrap().into_contiguous().unwrap());
+        check(&file, || tensor.view_mut::<u8>(&context).unwrap().into_contiguous().unwrap());
     });
 }
 

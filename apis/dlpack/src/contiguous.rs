@@ -51,6 +51,10 @@ macro_rules! impl_buffer {
             fn context(&self) -> Option<&Context> {
                 Some(self.0.context())
             }
+
+            fn may_be_aliased(&self) -> bool {
+                true
+            }
         }
     )*};
 }

@@ -1,7 +1,7 @@
-use std::fs;
 use std::time::Duration;
+use std::{fs, thread};
 
-use cuda_api::cufile::{Driver, File};
+use cuda_api::cufile::{Driver, File, Registered, Request};
 use cuda_api::driver::{DeviceBuffer, LaunchConfig, Stream};
 use cuda_api_dlpack::Tensor;
 use cuda_api_tests::Kernels;
@@ -31,6 +31,35 @@ fn an_imported_tensor_goes_from_a_file_through_a_kernel_and_back() {
     stream.synchronize().unwrap();
     file.write_at(&target, .., 0).unwrap();
     assert_eq!(fs::read(&temporary).unwrap(), [10, 20, 30, 40, 50, 60]);
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_tensor_is_registered_and_deregistered_beside_its_transfers() {
+    const LEN: usize = 1 << 20;
+    let (context, temporary) = (context(), NamedTempFile::new_in("/dev/shm").unwrap());
+    fs::write(&temporary, vec![7; LEN]).unwrap();
+    let driver = Driver::open().unwrap();
+    let file = File::register(&driver, temporary.reopen().unwrap()).unwrap();
+    let tensor = Tensor::new(DeviceBuffer::<u8>::zeroed(&context, LEN).unwrap(), &[LEN]).unwrap();
+    let alias = || tensor.view_mut::<u8>(&context).unwrap().into_contiguous().unwrap();
+    let stream = context.stream().unwrap();
+    for _ in 0..20 {
+        let registered = Registered::new(&driver, alias()).unwrap();
+        let transfer = Request::read(&file, alias(), .., 0).unwrap().queue(&stream).unwrap();
+        drop(registered);
+        assert_eq!(transfer.wait().unwrap().result.unwrap(), LEN);
+    }
+    thread::scope(|scope| {
+        let reader = scope.spawn(|| {
+            (0..200).for_each(|_| assert_eq!(file.read_at(&mut alias(), .., 0).unwrap(), LEN));
+        });
+        while !reader.is_finished() {
+            // This fails while the last registration is kept for a transfer.
+            Registered::new(&driver, alias()).ok();
+        }
+    });
+    Registered::new(&driver, alias()).unwrap();
 }
 
 #[test]

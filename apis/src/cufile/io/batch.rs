@@ -97,7 +97,7 @@ impl<B: Buffer + 'static> Batch<B> {
 
     /// Like [`submit`](Self::submit), but an error gives the requests back if it comes before their start.
     pub fn try_submit(mut requests: Vec<Request<B>>) -> Result<Self, Refused<Vec<Request<B>>>> {
-        let (raw, context) = match Self::set_up(&requests) {
+        let (raw, context) = match Self::set_up(&mut requests) {
             Ok(parts) => parts,
             Err(error) => return Err(Refused::new(error, requests)),
         };
@@ -128,11 +128,13 @@ impl<B: Buffer + 'static> Batch<B> {
     }
 
     /// Waits for what must come first, and gives the handle, which is null for no requests, and the context.
-    fn set_up(requests: &[Request<B>]) -> Result<(CUfileBatchHandle_t, Option<Context>)> {
+    fn set_up(requests: &mut [Request<B>]) -> Result<(CUfileBatchHandle_t, Option<Context>)> {
         prepare()?;
         let count = c_uint::try_from(requests.len())
             .map_err(|_| Error::invalid_argument("too many requests for one batch"))?;
-        requests.iter().try_for_each(|request| prepare_for(&request.buffer))?;
+        for request in &mut *requests {
+            request.claim = prepare_for(&request.buffer)?;
+        }
         let mut contexts =
             Vec::from_iter(requests.iter().filter_map(|request| request.buffer.context()));
         contexts.dedup();

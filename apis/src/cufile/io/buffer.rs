@@ -4,6 +4,7 @@ use std::ffi::c_void;
 use std::ops::{Bound, Range, RangeBounds};
 use std::ptr;
 
+use super::aliases::Claim;
 use super::session::prepare;
 use crate::driver::{
     CU_STREAM_LEGACY, Context, DeviceBuffer, DeviceView, DeviceViewMut, PinnedBuffer, Pod,
@@ -30,7 +31,8 @@ pub unsafe trait Buffer {
     }
 
     /// Whether a value that does not borrow from this one may refer to the same memory, as a clone
-    /// of a [`SharedView`] does. Such a buffer cannot be [registered](super::Registered).
+    /// of a [`SharedView`] does. A [registration](super::Registered) of such a buffer outlasts
+    /// the transfers of the others.
     #[inline]
     fn may_be_aliased(&self) -> bool {
         false
@@ -109,12 +111,14 @@ writable! {
 }
 
 /// Comes before cuFile is given a buffer, whose last registration may have been put off.
-pub(super) fn prepare_for(buffer: &(impl Buffer + ?Sized)) -> Result<()> {
+pub(super) fn prepare_for(buffer: &(impl Buffer + ?Sized)) -> Result<Claim> {
+    let claim = Claim::of(buffer);
     prepare()?;
     match buffer.context() {
         Some(context) => context.deregister_now(),
         None => Context::deregister_slice_now(addresses(buffer)),
-    }
+    }?;
+    Ok(claim)
 }
 
 pub(super) fn addresses(buffer: &(impl Buffer + ?Sized)) -> Range<usize> {

@@ -91,7 +91,7 @@ impl File {
         range: impl RangeBounds<usize>,
         offset: u64,
     ) -> Result<usize> {
-        prepare_for(buffer)?;
+        let _claim = prepare_for(buffer)?;
         let (extent, base) = (Extent::new(buffer, range, offset)?, buffer.base_mut());
         in_order(buffer.context(), || {
             // SAFETY: the handle is live, and the extent is within the buffer.
@@ -108,7 +108,7 @@ impl File {
         range: impl RangeBounds<usize>,
         offset: u64,
     ) -> Result<()> {
-        prepare_for(buffer)?;
+        let _claim = prepare_for(buffer)?;
         let (extent, base) = (Extent::new(buffer, range, offset)?, buffer.base());
         let written = in_order(buffer.context(), || {
             // SAFETY: the handle is live, and the extent is within the buffer.

@@ -1,9 +1,11 @@
 //! The Rust API, which needs file descriptors.
 
+mod aliases;
 mod batch;
 mod buffer;
 mod file;
 mod registered;
+mod registration;
 mod request;
 mod session;
 mod transfer;

@@ -1,15 +1,16 @@
 //! Buffers that cuFile knows in advance.
 
 use std::ffi::c_void;
+use std::fmt;
 use std::mem::ManuallyDrop;
-use std::ops::{Deref, Range};
-use std::{fmt, ptr};
+use std::ops::Deref;
 
-use super::buffer::{addresses, prepare_for, within};
-use super::{Buffer, BufferMut, Driver, cuFileBufDeregister, cuFileBufRegister};
-use crate::driver::ownership::{deregister_later_without_context, drop_later, thread};
+use super::buffer::{prepare_for, within};
+use super::registration::Registration;
+use super::{Buffer, BufferMut, Driver, cuFileBufRegister};
+use crate::Result;
+use crate::driver::ownership::{drop_later, thread};
 use crate::driver::{Context, Refused};
-use crate::{Error, Result};
 
 /// A buffer that is registered with cuFile, which spares its transfers a copy through a staging
 /// buffer. Registering is slow, so it pays for a buffer that is used many times.
@@ -32,31 +33,18 @@ pub struct Registered<B> {
     put_off: fn((Registration, B)),
 }
 
-struct Registration {
-    memory: Range<usize>,
-    context: Option<Context>,
-    driver: Driver,
-}
-
 impl<B: Buffer + 'static> Registered<B> {
-    /// Registers all of `buffer`.
-    ///
-    /// # Errors
-    /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) for a read-only view, since a copy of it
-    /// could be in a transfer when the registration ends.
+    /// Registers all of `buffer`. If it [may be aliased](Buffer::may_be_aliased), the registration lasts
+    /// until the transfers of its aliases have ended too.
     pub fn new(driver: &Driver, buffer: B) -> Result<Self> {
         Ok(Self::try_new(driver, buffer)?)
     }
 
     /// Like [`new`](Self::new), but an error gives the buffer back.
     pub fn try_new(driver: &Driver, buffer: B) -> Result<Self, Refused<B>> {
-        if buffer.may_be_aliased() {
-            let problem: &str = "a shared view cannot be registered: register the buffer itself";
-            return Err(Refused::new(Error::invalid_argument(problem), buffer));
-        }
         // SAFETY: the memory is allocated, and `Self` keeps it so until it is deregistered.
         let register = || unsafe { cuFileBufRegister(buffer.base(), buffer.byte_len(), 0) };
-        match prepare_for(&buffer).and_then(|()| within(buffer.context(), register)) {
+        match prepare_for(&buffer).and_then(|_claim| within(buffer.context(), register)) {
             // SAFETY: it was just registered.
             Ok(()) => Ok(unsafe { Self::from_registered(driver, buffer) }),
             Err(error) => Err(Refused::new(error, buffer)),
@@ -68,8 +56,8 @@ impl<B: Buffer + 'static> Registered<B> {
     /// # Safety
     /// All of `buffer` must be registered, and be deregistered by nothing else.
     pub unsafe fn from_registered(driver: &Driver, buffer: B) -> Self {
-        let (memory, context) = (addresses(&buffer), buffer.context().cloned());
-        let registration = Registration { memory, context, driver: driver.clone() };
+        // SAFETY: the caller vouches for it.
+        let registration = unsafe { Registration::new(driver, &buffer) };
         Self { parts: ManuallyDrop::new((registration, buffer)), put_off: Self::put_off }
     }
 
@@ -91,7 +79,7 @@ impl<B> Drop for Registered<B> {
         // SAFETY: `self` is not used again.
         let parts = unsafe { ManuallyDrop::take(&mut self.parts) };
         // CUDA's memory waits for its deregistration by itself.
-        if parts.0.context.is_none() && thread::may_call().is_err() {
+        if parts.0.entry.context.is_none() && thread::may_call().is_err() {
             (self.put_off)(parts);
         }
     }
@@ -100,24 +88,6 @@ impl<B> Drop for Registered<B> {
 impl<B: fmt::Debug> fmt::Debug for Registered<B> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Registered").field(&self.parts.1).finish()
-    }
-}
-
-impl Drop for Registration {
-    #[inline]
-    fn drop(&mut self) {
-        let (address, driver) = (self.memory.start, self.driver.clone());
-        let deregister = move || {
-            let _open = &driver;
-            // SAFETY: the address is registered, a transfer in flight would own the buffer, and a later one waits for this.
-            unsafe { cuFileBufDeregister(ptr::with_exposed_provenance(address)) }
-        };
-        match &self.context {
-            Some(context) if thread::is_free() => drop(context.run(deregister)),
-            Some(context) => context.deregister_later(self.memory.clone(), deregister),
-            None if thread::may_call().is_ok() => drop(deregister()),
-            None => deregister_later_without_context(Box::new(deregister)),
-        }
     }
 }
 

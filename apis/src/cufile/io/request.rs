@@ -4,6 +4,7 @@ use std::ffi::c_void;
 use std::ops::RangeBounds;
 use std::{fmt, io};
 
+use super::aliases::Claim;
 use super::buffer::Extent;
 use super::file::plausible;
 use super::{Buffer, BufferMut, CUfileOpcode_t, File, IoSize};
@@ -23,6 +24,8 @@ use crate::{Result, Status};
 /// ```
 pub struct Request<B> {
     pub(super) file: File,
+    /// Made when it starts.
+    pub(super) claim: Claim,
     pub(super) buffer: B,
     pub(super) opcode: CUfileOpcode_t,
     pub(super) extent: Extent,
@@ -103,7 +106,14 @@ impl<B: Buffer + 'static> Request<B> {
         offset: u64,
     ) -> Result<Self, Refused<B>> {
         match Extent::new(&buffer, range, offset) {
-            Ok(extent) => Ok(Self { file: file.clone(), buffer, opcode, extent, base }),
+            Ok(extent) => Ok(Self {
+                file: file.clone(),
+                claim: Claim::default(),
+                buffer,
+                opcode,
+                extent,
+                base,
+            }),
             Err(error) => Err(Refused::new(error, buffer)),
         }
     }

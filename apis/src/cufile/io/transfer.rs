@@ -38,8 +38,9 @@ impl<B: Buffer + 'static> Request<B> {
 
     /// Like [`queue`](Self::queue), but an error gives the request back.
     pub fn try_queue(mut self, stream: &Stream) -> Result<Transfer<B>, Refused<Self>> {
-        if let Err(error) = prepare_for(&self.buffer) {
-            return Err(Refused::new(error, self));
+        match prepare_for(&self.buffer) {
+            Ok(claim) => self.claim = claim,
+            Err(error) => return Err(Refused::new(error, self)),
         }
         // Taking the address may wait, which must not hold up other threads' captures of the stream.
         (self.base)(&mut self.buffer);

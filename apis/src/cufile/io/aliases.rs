@@ -1,0 +1,64 @@
+//! Memory that one value has registered while another transfers it.
+//!
+//! A transfer owns or borrows its buffer, but that does not keep an alias from ending its registration.
+
+use std::ops::Range;
+use std::sync::{Mutex, MutexGuard};
+
+use super::Buffer;
+use super::buffer::addresses;
+use super::registration::Entry;
+use crate::driver::ownership::lock;
+
+static ALIASES: Mutex<Aliases> = Mutex::new(Aliases { claimed: Vec::new(), ended: Vec::new() });
+
+struct Aliases {
+    claimed: Vec<Range<usize>>,
+    /// Registrations that have been given up, and last until their memory is no longer claimed.
+    ended: Vec<Entry>,
+}
+
+/// Keeps a buffer's registration for a transfer. It must be dropped before the buffer.
+#[derive(Default)]
+#[must_use]
+pub(super) struct Claim(Option<Range<usize>>);
+
+impl Claim {
+    pub(super) fn of(buffer: &(impl Buffer + ?Sized)) -> Self {
+        let memory: Option<Range<usize>> = buffer.may_be_aliased().then(|| addresses(buffer));
+        Self(memory.inspect(|memory| lock(&ALIASES).claimed.push(memory.clone())))
+    }
+}
+
+impl Drop for Claim {
+    #[inline]
+    fn drop(&mut self) {
+        let Some(memory) = &self.0 else { return };
+        let mut aliases = lock(&ALIASES);
+        if let Some(index) = aliases.claimed.iter().position(|it| it == memory) {
+            aliases.claimed.swap_remove(index);
+        }
+        undo_unclaimed(aliases);
+    }
+}
+
+/// Undoes a registration as soon as no transfer claims its memory.
+#[inline]
+pub(super) fn end(entry: Entry) {
+    let mut aliases = lock(&ALIASES);
+    aliases.ended.push(entry);
+    undo_unclaimed(aliases);
+}
+
+#[inline]
+fn undo_unclaimed(mut aliases: MutexGuard<'_, Aliases>) {
+    let Aliases { claimed, ended } = &mut *aliases;
+    let is_unclaimed = |Entry { memory, .. }: &mut Entry| {
+        claimed.iter().all(|it| it.end <= memory.start || memory.end <= it.start)
+    };
+    let due: Vec<Entry> = ended.extract_if(.., is_unclaimed).collect();
+    // Under the lock, so that a transfer which makes its claim next waits for them.
+    due.iter().for_each(Entry::undo_later);
+    drop(aliases);
+    due.iter().for_each(Entry::catch_up);
+}

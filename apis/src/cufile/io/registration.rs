@@ -1,0 +1,77 @@
+//! The end of a buffer's registration.
+
+use std::ops::Range;
+use std::ptr;
+
+use super::buffer::addresses;
+use super::session::prepare;
+use super::{Buffer, Driver, aliases, cuFileBufDeregister};
+use crate::Result;
+use crate::driver::Context;
+use crate::driver::ownership::{deregister_later_without_context, thread};
+
+/// Deregisters its memory on drop, or as soon after as can be.
+pub(super) struct Registration {
+    pub(super) entry: Entry,
+    may_be_aliased: bool,
+}
+
+/// Memory that cuFile knows.
+#[derive(Clone)]
+pub(super) struct Entry {
+    pub(super) memory: Range<usize>,
+    pub(super) context: Option<Context>,
+    driver: Driver,
+}
+
+impl Registration {
+    /// # Safety
+    /// All of `buffer` must be registered, and be deregistered by nothing else.
+    pub(super) unsafe fn new(driver: &Driver, buffer: &impl Buffer) -> Self {
+        let (memory, context) = (addresses(buffer), buffer.context().cloned());
+        let entry = Entry { memory, context, driver: driver.clone() };
+        Self { entry, may_be_aliased: buffer.may_be_aliased() }
+    }
+}
+
+impl Drop for Registration {
+    #[inline]
+    fn drop(&mut self) {
+        match &self.entry.context {
+            _ if self.may_be_aliased => aliases::end(self.entry.clone()),
+            Some(context) if thread::is_free() => drop(context.run(self.entry.undoing())),
+            None if thread::may_call().is_ok() => drop(self.entry.undoing()()),
+            _ => self.entry.undo_later(),
+        }
+    }
+}
+
+impl Entry {
+    #[inline]
+    fn undoing(&self) -> impl Fn() -> Result<()> + Send + use<> {
+        let (address, driver) = (self.memory.start, self.driver.clone());
+        move || {
+            let _open = &driver;
+            // SAFETY: the address is registered, a transfer in flight would own or claim the buffer,
+            // and a later one waits for this.
+            unsafe { cuFileBufDeregister(ptr::with_exposed_provenance(address)) }
+        }
+    }
+
+    /// Has it undone before cuFile is next given its memory.
+    #[inline]
+    pub(super) fn undo_later(&self) {
+        match &self.context {
+            Some(context) => context.deregister_later(self.memory.clone(), self.undoing()),
+            None => deregister_later_without_context(Box::new(self.undoing())),
+        }
+    }
+
+    /// Does what [`undo_later`](Self::undo_later) has left, if this thread can.
+    #[inline]
+    pub(super) fn catch_up(&self) {
+        if thread::is_free() {
+            self.context.as_ref().map_or_else(prepare, Context::deregister_now).ok();
+        }
+    }
+}
