@@ -3,6 +3,7 @@
 //! They write straight into each other's buffers, and NCCL waits for all of them when one ends. So
 //! they are checked, aborted and ended together.
 
+use std::io;
 use std::mem::{self, ManuallyDrop};
 use std::sync::{Arc, Mutex, Weak};
 use std::thread::{self, JoinHandle};
@@ -11,12 +12,12 @@ use std::time::Duration;
 use super::handle::Handle;
 use super::ledger::Ledger;
 use super::{UniqueId, within};
-use crate::Result;
 use crate::driver::Context;
 use crate::driver::ownership::lock;
 use crate::driver::ownership::thread::is_free;
 use crate::driver::recording::Revocation;
 use crate::math::support::Exclusive;
+use crate::{Error, Result};
 
 /// An abort takes the handle.
 pub(super) type Rank = Exclusive<Option<Handle>>;
@@ -75,21 +76,25 @@ impl Family {
     /// Stops all their work, and says whether NCCL is known to be done with them. It is not if a
     /// graph has or had some of that work, since NCCL then waits for the graph to go.
     #[inline]
-    pub(super) fn abort(&self) -> bool {
+    pub(super) fn abort(&self) -> Result<bool> {
         let mut members = lock(&self.members);
         members.may_be_running |= self.aborted.revoke("the communicator was aborted");
         let take =
             |rank: &Rank| Some((rank.context().clone(), ManuallyDrop::new(rank.lock().take()?)));
         let (contexts, handles): (Vec<_>, Vec<_>) = members.ranks.iter().filter_map(take).unzip();
-        let threads = side_by_side(handles, Handle::abort);
-        if members.may_be_running {
-            let started = contexts.into_iter().zip(threads).filter_map(|(on, it)| Some(on).zip(it));
-            started.for_each(|(context, thread)| self.join_at_the_end(context, thread));
-        } else {
-            let ended = Vec::from_iter(threads.into_iter().map(|thread| thread?.join().ok()?.ok()));
-            members.may_be_running = ended.contains(&None);
+        let mut outcome: Result<()> = Ok(());
+        for (context, thread) in contexts.into_iter().zip(side_by_side(handles, Handle::abort)) {
+            let ended: Result<()> = thread.map_err(Error::from).and_then(|thread| {
+                if members.may_be_running {
+                    self.join_at_the_end(context, thread);
+                    return Ok(());
+                }
+                thread.join().map_err(|_| io::Error::other("the abort has panicked"))?
+            });
+            outcome = outcome.and(ended);
         }
-        !members.may_be_running
+        members.may_be_running |= outcome.is_err();
+        outcome.map(|()| !members.may_be_running)
     }
 
     /// Has the last drop wait for an abort, so that the process does not exit under it.
@@ -97,7 +102,10 @@ impl Family {
     fn join_at_the_end(&self, context: Context, abort: JoinHandle<Result<()>>) {
         // After a fault the driver may never let go of the graph.
         const PATIENCE: Duration = Duration::from_secs(10);
-        self.aborted.finally(context, move || within(PATIENCE, || Ok(abort.is_finished())));
+        // The abort's own thread comes here if it was the context's last holder.
+        let is_over =
+            move || Ok(abort.is_finished() || abort.thread().id() == thread::current().id());
+        self.aborted.finally(context, move || within(PATIENCE, &is_over));
     }
 }
 
@@ -121,9 +129,9 @@ impl Drop for Family {
 fn side_by_side<T: Send + 'static, R: Send + 'static>(
     items: Vec<T>,
     work: fn(T) -> R,
-) -> Vec<Option<JoinHandle<R>>> {
+) -> Vec<io::Result<JoinHandle<R>>> {
     let start = |item: T| thread::Builder::new().name("nccl-end".into()).spawn(move || work(item));
-    items.into_iter().map(|item| start(item).ok()).collect()
+    items.into_iter().map(start).collect()
 }
 
 /// NCCL enables peer access where there can be any, but that leaves pools out.

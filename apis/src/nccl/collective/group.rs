@@ -168,7 +168,7 @@ impl<'a> Group<'a> {
     /// # Errors
     /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) if a call does not match that of a peer in
     /// this process. If it fails after NCCL has been given the calls, the communicator has been aborted.
-    /// If a graph holds that communicator, the calls' buffers and streams are then leaked.
+    /// If that abort fails, or a graph holds the communicator, the calls' buffers and streams are then leaked.
     #[inline]
     pub fn submit(self) -> Result<()> {
         submission::submit(&self.0)

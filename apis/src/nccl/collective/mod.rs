@@ -181,10 +181,10 @@ impl Communicator {
 
     /// Ends the queued work of all its ranks in this process, without the others' help. Their later
     /// calls fail, and so do the graphs that recorded one. Any thread can call this, also while
-    /// another waits.
+    /// another waits. After an error, the work may still be queued.
     #[inline]
     pub fn abort(&self) -> Result<()> {
-        this_thread::may_call().map(|()| _ = self.family.abort())
+        this_thread::may_call().and_then(|()| self.family.abort()).map(drop)
     }
 
     /// Waits until no call is in progress and `is_done` says so, and aborts if that fails.

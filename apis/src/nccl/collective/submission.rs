@@ -87,7 +87,7 @@ pub(super) fn submit(members: &[Member<'_>]) -> Result<()> {
     enter_in(&mut lock(&family.ledger), members)?;
     let queued = locked.issue(members, &streams);
     drop(locked);
-    if queued.is_err() && !family.abort() {
+    if queued.is_err() && !family.abort().unwrap_or(false) {
         // NCCL's thread could still queue the work.
         uses.iter().for_each(Usage::leak);
     }

@@ -99,13 +99,17 @@ fn a_recording_has_its_communicator_to_itself() {
 
 /// Gives `body` a rank, a graph that uses it, and a stream. NCCL ends a rank only once its graphs are gone.
 fn recorded(body: impl FnOnce(Communicator, RecordedGraph, &Stream)) {
+    recorded_alone(|rank, graph, stream| body(rank, graph, &stream));
+}
+
+/// The same, where nothing but these three holds the context.
+fn recorded_alone(body: impl FnOnce(Communicator, RecordedGraph, Stream)) {
     Case::new().simulated_math(13).run(|_| {
         let stream = simulator::context(0).stream().unwrap();
         let rank = first_of_two(&stream, SOON).unwrap();
         let work = |it: &Stream| rank.all_reduce_in_place(it, &mut it.alloc::<u8>(1)?, Sum);
         let (graph, ()) = RecordedGraph::record(&stream, work).unwrap();
-        body(rank, graph, &stream);
-        drop(stream);
+        body(rank, graph, stream);
         yield_until(|| count_aborted().unwrap() + count_destroyed().unwrap() == 1);
     });
 }
@@ -156,6 +160,20 @@ fn the_last_drop_waits_for_an_abort_that_a_graph_held_up() {
             was_released.try_recv().unwrap();
         });
     }
+}
+
+#[test]
+fn an_abort_that_is_its_contexts_last_holder_does_not_wait_for_itself() {
+    recorded_alone(|rank, graph, stream| {
+        require_aborts(2).unwrap();
+        rank.abort().unwrap();
+        drop(rank);
+        drop((drop_in_host_function(&stream, graph), stream));
+        require_aborts(0).unwrap();
+        // A capture would time out if the releases held the context up.
+        thread::sleep(SOON * 5);
+        Graph::capture(&simulator::context(0).stream().unwrap(), |_| Ok(())).unwrap();
+    });
 }
 
 #[test]

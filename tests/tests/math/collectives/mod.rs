@@ -299,6 +299,14 @@ fn an_abort_that_fails_leaves_the_buffers_to_nccl() {
 }
 
 #[test]
+fn an_abort_reports_its_failure() {
+    two_ranks(SOON, (2, 0), |ranks, _| {
+        end_aborts_with(ncclResult_t::ncclSystemError).unwrap();
+        assert_eq!(ranks[0].abort().unwrap_err().function(), Some("ncclCommAbort"));
+    });
+}
+
+#[test]
 fn a_peers_failure_is_reported() {
     two_ranks(Duration::MAX, (2, 0), |ranks, [stream, _]| {
         report_state(ncclResult_t::ncclRemoteError).unwrap();
