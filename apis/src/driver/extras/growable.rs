@@ -53,7 +53,7 @@ impl<T: Pod> GrowableBuffer<T> {
 
     /// Changes the number of elements. The values of new ones are unspecified.
     ///
-    /// Growing does not wait. Shrinking gives memory back in pieces of up to 32 MiB, and waits for the
+    /// Growing waits only if memory has run out. Shrinking gives memory back in pieces of up to 32 MiB, and waits for the
     /// work on the buffer if there is such a piece. While a recorded graph or a tensor map uses the
     /// buffer, the memory stays until a later call.
     ///

@@ -7,7 +7,7 @@ use super::Allocation;
 use crate::driver::ownership::thread;
 use crate::{Error, Result};
 
-/// The caller of each of these has borrowed the buffer mutably, so no new share can be made meanwhile.
+/// These see only the uses and shares so far. To keep later ones out, the caller borrows the buffer mutably.
 impl Allocation {
     /// Whether a graph or a tensor map holds it too.
     pub(in crate::driver) fn is_shared(&self) -> bool {

@@ -50,7 +50,23 @@ impl<T: Pod> DeviceBuffer<T> {
         owner: impl Send + 'static,
     ) -> Result<Self> {
         // SAFETY: the caller vouches for it.
-        unsafe { Self::foreign(stream, len, |_| Ok((address, Keeper::Owner(Box::new(owner))))) }
+        unsafe { Self::lent(stream, address, len, Keeper::Owner(Box::new(owner))) }
+    }
+
+    /// For memory that is there already. This does not wait.
+    ///
+    /// # Safety
+    /// There must be `len` elements at `address`, for as long as `keeper` is kept.
+    #[inline]
+    pub(in crate::driver) unsafe fn lent(
+        home: &Stream,
+        address: CUdeviceptr,
+        len: usize,
+        keeper: Keeper,
+    ) -> Result<Self> {
+        super::buffer::byte_size::<T>(len)?;
+        // SAFETY: the caller vouches for it.
+        Ok(Self::of(unsafe { Allocation::added(home, || Ok((address, keeper))) }?, len))
     }
 
     /// # Safety
@@ -68,10 +84,27 @@ impl<T: Pod> DeviceBuffer<T> {
 }
 
 impl Allocation {
+    /// For new memory. It first makes the releases that were put off, or those could pile up.
+    ///
     /// # Safety
     /// `make` must give an address in the context of `home`, and what keeps the memory there.
     #[inline]
     pub(in crate::driver) unsafe fn foreign(
+        home: &Stream,
+        make: impl FnOnce() -> Result<(CUdeviceptr, Keeper)>,
+    ) -> Result<Self> {
+        let make = || {
+            home.context().releases().catch_up(Wait::Anything);
+            make()
+        };
+        // SAFETY: the caller vouches for it.
+        unsafe { Self::added(home, make) }
+    }
+
+    /// # Safety
+    /// As for [`foreign`](Self::foreign).
+    #[inline]
+    unsafe fn added(
         home: &Stream,
         make: impl FnOnce() -> Result<(CUdeviceptr, Keeper)>,
     ) -> Result<Self> {

@@ -140,6 +140,17 @@ fn pools_legacy_buffers_and_events_are_shared() {
     assert!(importer.wait().unwrap().success());
 }
 
+#[test]
+#[ignore = "needs a GPU"]
+fn an_export_waits_for_the_work_on_a_buffer_without_a_stream() {
+    let side = Side::new(UnixStream::pair().unwrap().0);
+    let mut values = DeviceBuffer::zeroed(&side.context, LEN).unwrap();
+    let _kernels = side.double(&mut values);
+    assert!(!side.stream.is_done().unwrap());
+    values.export().unwrap();
+    assert!(side.stream.is_done().unwrap());
+}
+
 /// `handle`, with one word of its message changed, or with another descriptor.
 fn forge(
     handle: &IpcHandle,

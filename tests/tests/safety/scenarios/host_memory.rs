@@ -2,12 +2,15 @@
 
 #![forbid(unsafe_code)]
 
+use std::any::Any;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::{mem, thread};
 
 use cuda_api::driver::*;
-use cuda_api_tests::Kernels;
+use cuda_api_tests::{Kernels, drop_in_host_function};
+
+use super::frees;
 
 scenarios!(
     the_host_sees_managed_memory_after_all_streams,
@@ -15,6 +18,7 @@ scenarios!(
     a_graph_keeps_registered_memory_or_is_refused,
     memory_that_is_taken_back_before_a_body_fails_the_recording,
     no_replay_runs_beside_the_hosts_reference,
+    new_memory_of_any_kind_releases_what_a_host_function_dropped,
 );
 
 const LEN: usize = 5000;
@@ -123,4 +127,21 @@ fn no_replay_runs_beside_the_hosts_reference(context: &Context) {
     values.on_host().unwrap().fill(0);
     graph.replay(&stream).unwrap();
     assert_eq!(*values.on_host().unwrap(), [1; 64]);
+}
+
+fn new_memory_of_any_kind_releases_what_a_host_function_dropped(context: &Context) {
+    let stream = context.stream().unwrap();
+    type Make = fn(&Stream) -> Box<dyn Any>;
+    let kinds: [Make; 3] = [
+        |stream| Box::new(ManagedBuffer::<u8>::zeroed(stream, 1).unwrap()),
+        |stream| Box::new(RegisteredBuffer::new(stream, vec![0_u8]).unwrap()),
+        |stream| Box::new(GrowableBuffer::<u8>::new(stream, 1).unwrap()),
+    ];
+    for make in kinds {
+        // Their drops would make the release too.
+        let mut kept = None;
+        frees(context, |buffer| {
+            kept = Some((drop_in_host_function(&stream, buffer), make(&stream)))
+        });
+    }
 }

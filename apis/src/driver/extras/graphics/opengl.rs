@@ -39,7 +39,7 @@ impl GlBuffer {
     pub unsafe fn register(#[parent] context: &Context, name: u32) -> Result<Self>;
 
     /// Gives `work` the buffer's elements. What it queues on them follows OpenGL's work so far, and
-    /// OpenGL's later work follows that. The host does not wait.
+    /// OpenGL's later work follows that. The host does not wait, unless `work` takes the view's `as_raw`.
     ///
     /// The address may differ each time, so a graph that was recorded with the view is refused afterwards.
     pub fn map<T: Pod, R, E: From<Error>>(
@@ -53,10 +53,10 @@ impl GlBuffer {
         self.begin(stream)?;
         let mut mapped = Mapped { resource: Some(self), stream, bytes: None };
         let (address, size) = self.memory()?;
-        let memory = (address, Keeper::Handle(Box::new(())));
+        let keeper = Keeper::Handle(Box::new(()));
         // SAFETY: the bytes are there until they are unmapped, which follows and ends all their uses.
         let bytes =
-            mapped.bytes.insert(unsafe { DeviceBuffer::foreign(stream, size, |_| Ok(memory)) }?);
+            mapped.bytes.insert(unsafe { DeviceBuffer::lent(stream, address, size, keeper) }?);
         let value = work(bytes.slice_mut(..size - size % size_of::<T>()).cast_mut()?)?;
         mapped.end()?;
         Ok(value)
@@ -88,17 +88,20 @@ struct Mapped<'a> {
 impl Mapped<'_> {
     fn end(&mut self) -> Result<()> {
         let (Some(resource), stream) = (self.resource.take(), self.stream) else { return Ok(()) };
+        let wait = || insist(|| stream.context().releases().wait_for_device());
         if let Some(bytes) = &self.bytes {
             bytes.allocation.revoke();
             let follow = || {
                 stream.using(stream.enter()?, &[(bytes.as_view().region, Access::Write)], || Ok(()))
             };
             if bytes.allocation.has_escaped() || follow().is_err() {
-                insist(|| stream.context().releases().wait_for_device())?;
+                wait()?;
             }
         }
         // SAFETY: all its uses come before, and there will be no more.
-        unsafe { resource.unmap(stream) }
+        let unmap = |on: &Stream| unsafe { resource.unmap(on) };
+        // The stream may have been retired or captured meanwhile.
+        unmap(stream).or_else(|_| wait().and_then(|()| unmap(&stream.context().stream()?)))
     }
 }
 

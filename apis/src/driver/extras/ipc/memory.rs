@@ -124,7 +124,8 @@ impl Stream {
 }
 
 impl<T: Pod> DeviceBuffer<T> {
-    /// A handle for another process. This waits for the work on the buffer, as [`as_raw`](Self::as_raw) does.
+    /// A handle for another process. This waits for the work on the buffer, and then lets its address
+    /// escape. If that has happened before, or the buffer has no stream, it waits for the whole context.
     ///
     /// | a buffer from | is imported by |
     /// |---|---|
@@ -134,6 +135,7 @@ impl<T: Pod> DeviceBuffer<T> {
     pub fn export(&self) -> Result<IpcHandle> {
         thread::ensure_free("a graph cannot hold an export")?;
         let (context, size) = (self.context(), self.as_view().region.size);
+        self.allocation.settle()?;
         let address = self.as_raw();
         // SAFETY: that call writes a new descriptor.
         let export = |it: &Shareable| unsafe {
