@@ -47,7 +47,7 @@ impl Stream {
     ///
     /// It runs at most once. After a fault the driver skips it: `wait` then returns the fault, and
     /// drops `work` on the waiting thread. Dropping the `HostCall` after the fault drops `work` too;
-    /// if that was dropped before the fault, `work` is leaked.
+    /// if that was dropped before the fault, or in a capture or a callback, `work` is leaked.
     ///
     /// # Errors
     /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) while the stream is being captured,

@@ -156,10 +156,11 @@ impl Stream {
     /// Dropping the result retires its clones, whose calls then fail, and waits for those in progress.
     ///
     /// # Safety
-    /// `raw` must belong to `context`, and stay live for as long as the result, and as any derived
-    /// handle whose parent it is. The drop cannot wait in a callback, in a `tracing` subscriber during
-    /// a recording, or while a clone is being captured. `raw` must then also outlast other threads'
-    /// calls on its clones, and on buffers that were used on it.
+    /// `raw` must belong to `context`. It must stay live for as long as the result, and until each derived
+    /// handle whose parent it is has been destroyed, which may be put off past that handle's drop.
+    /// The drop cannot wait in a callback, in a `tracing` subscriber during a recording, or while a
+    /// clone is being captured. `raw` must then also outlast other threads' calls on its clones, and on
+    /// buffers that were used on it.
     pub unsafe fn borrow_raw(context: &Context, raw: CUstream) -> Self {
         // SAFETY: the caller vouches for it, and the drop keeps clones from using it any longer.
         let handle = unsafe { StreamHandle::borrow_raw(&Site::whole(context), raw) };

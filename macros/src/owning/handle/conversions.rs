@@ -57,7 +57,7 @@ impl Expansion<'_> {
         }
         if self.wants("borrow_raw") {
             let safety = format!(
-                " `raw` must be live{belongs}, and stay so while the result or anything made from it exists.{unused}"
+                " `raw` must be live{belongs}, and stay so until the result is dropped and all that was made from it is destroyed.{unused}"
             );
             let parents = self.keep(&names);
             items.extend(quote! {
