@@ -90,7 +90,7 @@ fn opengl_sees_what_a_kernel_wrote_to_its_buffer() {
     std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| buffer.map(&stream, panics)))
         .unwrap_err();
     let retires = |_: DeviceViewMut<u8>| Ok::<_, cuda_api::Error>(other.clone().into_raw());
-    let raw = buffer.map(&other, retires).unwrap().unwrap();
+    let raw = buffer.map(&other, retires).unwrap();
     // SAFETY: it was just given up.
     drop(unsafe { Stream::from_raw(&context, raw) });
     assert_eq!(buffer.map(&stream, |words: DeviceViewMut<u32>| words.to_vec()).unwrap(), found);
