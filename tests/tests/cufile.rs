@@ -297,6 +297,8 @@ fn a_registration_outlasts_the_transfers_of_its_aliases() {
         Registered::new(&driver, alias()).unwrap().into_inner();
         // The batch counts too.
         assert_eq!(registered(), before + 2);
+        drop(Registered::new(&driver, alias()).unwrap());
+        assert_eq!(registered(), before + 2);
         let _completed = batch.wait().unwrap();
         assert_eq!(registered(), before);
     }
@@ -306,6 +308,9 @@ fn a_registration_outlasts_the_transfers_of_its_aliases() {
         let [shared, lent] = [(); 2].map(|()| DeviceBuffer::<u8>::zeroed(&context, 8).unwrap());
         let (shared, tensor) = (shared.into_shared(), Tensor::new(lent, &[8]).unwrap());
         check(&file, || shared.clone());
+        let stream = context.stream().unwrap();
+        let lent = || Box::leak(Box::new(tensor.on_mut::<u8>(&stream).unwrap()));
+        check(&file, || lent().elements_mut().unwrap());
         check(&file, || tensor.view::<u8>(&context).unwrap().into_contiguous().unwrap());
         check(&file, || tensor.view_mut::<u8>(&context).unwrap().into_contiguous().unwrap());
     });

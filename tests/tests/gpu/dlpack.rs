@@ -55,8 +55,7 @@ fn a_tensor_is_registered_and_deregistered_beside_its_transfers() {
             (0..200).for_each(|_| assert_eq!(file.read_at(&mut alias(), .., 0).unwrap(), LEN));
         });
         while !reader.is_finished() {
-            // This fails while the last registration is kept for a transfer.
-            Registered::new(&driver, alias()).ok();
+            Registered::new(&driver, alias()).unwrap();
         }
     });
     Registered::new(&driver, alias()).unwrap();

@@ -8,6 +8,7 @@ use std::sync::{Mutex, MutexGuard};
 use super::Buffer;
 use super::buffer::addresses;
 use super::registration::Entry;
+use crate::driver::Context;
 use crate::driver::ownership::lock;
 
 static ALIASES: Mutex<Aliases> = Mutex::new(Aliases { claimed: Vec::new(), ended: Vec::new() });
@@ -27,6 +28,15 @@ impl Claim {
     pub(super) fn of(buffer: &(impl Buffer + ?Sized)) -> Self {
         let memory: Option<Range<usize>> = buffer.may_be_aliased().then(|| addresses(buffer));
         Self(memory.inspect(|memory| lock(&ALIASES).claimed.push(memory.clone())))
+    }
+
+    /// Whether its memory was still registered for another transfer's sake. The caller now has to undo that.
+    #[inline]
+    pub(super) fn take_over_registration(&self, context: Option<&Context>) -> bool {
+        let Some(memory) = &self.0 else { return false };
+        let is_same = |it: &mut Entry| it.memory == *memory && it.context.as_ref() == context;
+        let taken: Option<Entry> = lock(&ALIASES).ended.extract_if(.., is_same).next();
+        taken.is_some()
     }
 }
 

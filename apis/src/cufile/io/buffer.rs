@@ -31,8 +31,8 @@ pub unsafe trait Buffer {
     }
 
     /// Whether a value that does not borrow from this one may refer to the same memory, as a clone
-    /// of a [`SharedView`] does. A [registration](super::Registered) of such a buffer outlasts
-    /// the transfers of the others.
+    /// of a [`SharedView`] does, or any view of a DLPack tensor. A [registration](super::Registered)
+    /// of such a buffer outlasts the transfers of the others.
     #[inline]
     fn may_be_aliased(&self) -> bool {
         false
@@ -95,7 +95,7 @@ fn on_device(address: u64) -> *const c_void {
 readable! {
     DeviceBuffer<T> => |buffer| on_device(buffer.as_raw()), Some(buffer.context());
     DeviceView<'_, T> => |view| on_device(view.as_raw()), Some(DeviceView::context(*view)), aliased: true;
-    DeviceViewMut<'_, T> => |view| on_device(view.as_raw()), Some(view.context());
+    DeviceViewMut<'_, T> => |view| on_device(view.as_raw()), Some(view.context()), aliased: true;
     SharedView<T> => |view| on_device(view.as_view().as_raw()), Some(view.context()), aliased: true;
     PinnedBuffer<T> => |buffer| buffer.as_raw().cast(), Some(buffer.context());
     Vec<T> => |vec| vec.as_ptr().cast(), None;

@@ -5,6 +5,7 @@ use std::fmt;
 use std::mem::ManuallyDrop;
 use std::ops::Deref;
 
+use super::aliases::Claim;
 use super::buffer::{prepare_for, within};
 use super::registration::Registration;
 use super::{Buffer, BufferMut, Driver, cuFileBufRegister};
@@ -44,8 +45,12 @@ impl<B: Buffer + 'static> Registered<B> {
     pub fn try_new(driver: &Driver, buffer: B) -> Result<Self, Refused<B>> {
         // SAFETY: the memory is allocated, and `Self` keeps it so until it is deregistered.
         let register = || unsafe { cuFileBufRegister(buffer.base(), buffer.byte_len(), 0) };
-        match prepare_for(&buffer).and_then(|_claim| within(buffer.context(), register)) {
-            // SAFETY: it was just registered.
+        let take = |claim: Claim| match claim.take_over_registration(buffer.context()) {
+            true => Ok(()),
+            false => within(buffer.context(), register),
+        };
+        match prepare_for(&buffer).and_then(take) {
+            // SAFETY: it is registered, and that is ours to undo.
             Ok(()) => Ok(unsafe { Self::from_registered(driver, buffer) }),
             Err(error) => Err(Refused::new(error, buffer)),
         }
@@ -112,6 +117,10 @@ unsafe impl<B: Buffer> Buffer for Registered<B> {
 
     fn context(&self) -> Option<&Context> {
         self.parts.1.context()
+    }
+
+    fn may_be_aliased(&self) -> bool {
+        self.parts.1.may_be_aliased()
     }
 }
 

@@ -70,8 +70,10 @@ impl Entry {
     /// Does what [`undo_later`](Self::undo_later) has left, if this thread can.
     #[inline]
     pub(super) fn catch_up(&self) {
-        if thread::is_free() {
-            self.context.as_ref().map_or_else(prepare, Context::deregister_now).ok();
+        match &self.context {
+            Some(context) if thread::is_free() => drop(context.deregister_now()),
+            Some(_) => {}
+            None => drop(prepare()),
         }
     }
 }

@@ -24,7 +24,7 @@ use crate::{Result, Status};
 /// ```
 pub struct Request<B> {
     pub(super) file: File,
-    /// Made when it starts.
+    /// Made before cuFile is given it.
     pub(super) claim: Claim,
     pub(super) buffer: B,
     pub(super) opcode: CUfileOpcode_t,
