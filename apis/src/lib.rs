@@ -121,6 +121,8 @@ pub mod nvvm;
 // What several libraries share.
 #[cfg(any(feature = "driver", feature = "nvjitlink"))]
 mod affinity;
+#[cfg(any(feature = "cudart", feature = "nvrtc"))]
+mod callback;
 mod code;
 #[allow(dead_code, reason = "nearly every feature needs it")]
 mod device_status;

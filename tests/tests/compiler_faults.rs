@@ -9,7 +9,7 @@ use std::thread;
 use cuda_api::nvjitlink::{Linker, nvJitLinkAddData, nvJitLinkInputType};
 use cuda_api::nvrtc::{self, Program, nvrtcResult};
 use cuda_api::{DeviceCode, ErrorKind, Result, nvfatbin, nvvm};
-use cuda_api_tests::Case;
+use cuda_api_tests::{Case, simulator};
 
 const KERNEL: &str = r#"extern "C" __global__ void run(int *x) { *x = 1; }"#;
 
@@ -18,6 +18,17 @@ fn assert_refused(result: Result<impl Debug>, option: &str) {
     let error = result.unwrap_err();
     assert_eq!(error.kind(), ErrorKind::InvalidArgument, "{error}");
     assert!(error.to_string().starts_with(&format!("the option `{option}`")), "{error}");
+}
+
+#[test]
+fn a_compilation_in_a_host_function_does_not_call_the_driver() {
+    Case::new().simulated().real("nvrtc", "13.0").run(|_| {
+        let stream = simulator::context(0).stream().unwrap();
+        let calls = || ["cuDeviceGetCount", "cuInit"].map(simulator::calls);
+        let (before, work) = (calls(), || nvrtc::compile_ptx(KERNEL, &[]).map(drop));
+        stream.call_host(work).unwrap().wait().unwrap();
+        assert_eq!(calls(), before);
+    });
 }
 
 #[test]

@@ -10,7 +10,7 @@ use cuda_api::cudart::v12::*;
 use cuda_api::cudart::*;
 use cuda_api::libraries::CUDART;
 use cuda_api::{ErrorKind, Result};
-use cuda_api_tests::{Case, fakes};
+use cuda_api_tests::{Case, fakes, simulator};
 
 /// Runs `body` on a fake of each major, and tells it the release.
 fn on_each_major(body: fn(&str) -> Result<()>) {
@@ -42,6 +42,23 @@ fn each_real_runtime_is_reached() {
             assert!(error.status::<cudaError_t>().is_some(), "{release}: {error}");
         });
     }
+}
+
+#[test]
+fn the_safe_functions_are_refused_in_a_host_function() {
+    Case::new().simulated().run(|_| {
+        let work = || {
+            let flags = cudaGetDriverEntryPointFlags::cudaEnableDefault;
+            Ok([
+                device_properties(0).unwrap_err(),
+                choose_device(&DeviceProperties::default()).unwrap_err(),
+                driver_entry_point(c"cuInit", flags).unwrap_err(),
+            ])
+        };
+        let call = simulator::context(0).stream().unwrap().call_host(work).unwrap();
+        let errors = call.wait().unwrap().map(|error| error.to_string());
+        assert_eq!(errors, ["a host function cannot call CUDA"; 3]);
+    });
 }
 
 #[test]

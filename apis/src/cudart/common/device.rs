@@ -2,6 +2,7 @@
 
 use std::ffi::c_char;
 
+use crate::callback::may_call_cuda;
 use crate::cudart::{cudaGetDeviceProperties_v2, cudaUUID_t, v11_8, v12, v13};
 use crate::{Function, Result};
 
@@ -124,6 +125,7 @@ pub fn device_properties(device: i32) -> Result<DeviceProperties> {
             Ok(from_c!(raw))
         }};
     }
+    may_call_cuda()?;
     if v13::cudaGetDeviceProperties::is_available() {
         ask!(v13::cudaGetDeviceProperties, v13)
     } else if cudaGetDeviceProperties_v2::is_available() {
@@ -139,6 +141,7 @@ pub fn device_properties(device: i32) -> Result<DeviceProperties> {
 #[doc(alias = "cudaChooseDevice")]
 #[inline]
 pub fn choose_device(wanted: &DeviceProperties) -> Result<i32> {
+    may_call_cuda()?;
     let mut device = 0;
     // SAFETY: both pointers are valid, and the name is terminated.
     unsafe {

@@ -4,6 +4,7 @@ use std::ffi::{CStr, c_void};
 use std::ptr::{NonNull, null_mut};
 
 use super::read;
+use crate::callback::may_call_cuda;
 use crate::cudart::{cudaError_t, cudaGetDriverEntryPointFlags, v11_8, v12};
 use crate::{Function, Result};
 
@@ -35,6 +36,7 @@ pub fn driver_entry_point(
     name: &CStr,
     flags: cudaGetDriverEntryPointFlags,
 ) -> Result<Option<NonNull<c_void>>> {
+    may_call_cuda()?;
     let (mut address, flags) = (null_mut(), flags.0.into());
     // SAFETY: the name is terminated, the output is valid, and the status is optional.
     let result = unsafe {

@@ -10,6 +10,7 @@ use self::outputs::Outputs;
 use super::generated::*;
 use super::options;
 use crate::__private::Headers;
+use crate::callback::may_call_cuda;
 use crate::libraries::{DRIVER, NVRTC};
 use crate::stack::with_large_stack;
 use crate::{CodeKind, DeviceCode, Error, Loaded, Result, Version, cuda_api};
@@ -203,7 +204,7 @@ impl Program {
 }
 
 /// From 12.9 on, NVRTC initialises CUDA for the sake of its cache. That takes a fifth of a second, and
-/// leaves a later `fork` with a child that cannot use the GPU.
+/// leaves a later `fork` with a child that cannot use the GPU. In a callback it must not call CUDA at all.
 #[inline]
 fn would_start_cuda() -> bool {
     let has_cache = |nvrtc: &Loaded| nvrtc.version().gated().first() >= Some(Version::new(12, 9));
@@ -211,7 +212,7 @@ fn would_start_cuda() -> bool {
     let count = |driver: &Loaded| unsafe { driver.exports().query("cuDeviceGetCount") };
     !is_replaced()
         && NVRTC.loaded().is_some_and(has_cache)
-        && DRIVER.loaded().and_then(count).is_none()
+        && (may_call_cuda().is_err() || DRIVER.loaded().and_then(count).is_none())
 }
 
 /// Whether a double takes the place of this thread's compilations.
