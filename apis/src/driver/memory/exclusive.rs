@@ -7,7 +7,7 @@ use super::Allocation;
 use crate::driver::ownership::thread;
 use crate::{Error, Result};
 
-/// These see only the uses and shares so far. To keep later ones out, the caller borrows the buffer mutably.
+/// These see only the uses and shares so far. To keep later ones out, borrow the buffer mutably.
 impl Allocation {
     /// Whether a graph or a tensor map holds it too.
     pub(in crate::driver) fn is_shared(&self) -> bool {
@@ -21,12 +21,17 @@ impl Allocation {
     /// Waits for all its uses so far, and for any capture that may have one.
     pub(in crate::driver) fn settle(&self) -> Result<()> {
         thread::ensure_free("a graph cannot hold a wait for a buffer")?;
+        self.wait_for_shares();
+        self.wait_for_queued_uses()
+    }
+
+    /// [`settle`](Self::settle), on a free thread, where other threads may go on using its shares.
+    pub(in crate::driver) fn wait_for_queued_uses(&self) -> Result<()> {
         if self.0.is_abandoned.load(SeqCst) {
             return Err(Error::invalid_argument(
                 "a library's call failed, and may yet use the buffer",
             ));
         }
-        self.wait_for_shares();
         match self.home() {
             Some(home) if !self.has_escaped() => self.0.order.wait(home),
             _ => self.context().synchronize(),

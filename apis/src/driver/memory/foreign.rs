@@ -71,6 +71,7 @@ impl<T: Pod> DeviceBuffer<T> {
 
     /// # Safety
     /// Given their size, `make` must give the address of `len` elements, and what keeps them.
+    #[cfg(feature = "extras")]
     #[inline]
     pub(in crate::driver) unsafe fn foreign(
         home: &Stream,
@@ -88,6 +89,7 @@ impl Allocation {
     ///
     /// # Safety
     /// `make` must give an address in the context of `home`, and what keeps the memory there.
+    #[cfg(feature = "extras")]
     #[inline]
     pub(in crate::driver) unsafe fn foreign(
         home: &Stream,

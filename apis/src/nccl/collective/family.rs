@@ -33,8 +33,9 @@ pub(super) struct Family {
 #[derive(Default)]
 struct Members {
     ranks: Vec<Rank>,
-    /// Whether an abort has failed, or has been left to end by itself.
+    /// Whether an abort has been left to end by itself.
     may_be_running: bool,
+    has_failed_to_abort: bool,
 }
 
 impl Family {
@@ -78,6 +79,9 @@ impl Family {
     #[inline]
     pub(super) fn abort(&self) -> Result<bool> {
         let mut members = lock(&self.members);
+        if members.has_failed_to_abort {
+            return Err(io::Error::other("an earlier abort of the communicator failed").into());
+        }
         members.may_be_running |= self.aborted.revoke("the communicator was aborted");
         let take =
             |rank: &Rank| Some((rank.context().clone(), ManuallyDrop::new(rank.lock().take()?)));
@@ -93,7 +97,7 @@ impl Family {
             });
             outcome = outcome.and(ended);
         }
-        members.may_be_running |= outcome.is_err();
+        members.has_failed_to_abort = outcome.is_err();
         outcome.map(|()| !members.may_be_running)
     }
 

@@ -166,8 +166,8 @@ impl<'a> Group<'a> {
     /// Queues all its calls. The first between two ranks waits until they have connected.
     ///
     /// # Errors
-    /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) if a call does not match that of a peer in
-    /// this process. If it fails after NCCL has been given the calls, the communicator has been aborted.
+    /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) if a call differs from the one that a peer in
+    /// this process has made for it. If it fails after NCCL has been given the calls, the communicator has been aborted.
     /// If that abort fails, or a graph holds the communicator, the calls' buffers and streams are then leaked.
     #[inline]
     pub fn submit(self) -> Result<()> {

@@ -303,6 +303,7 @@ fn an_abort_reports_its_failure() {
     two_ranks(SOON, (2, 0), |ranks, _| {
         end_aborts_with(ncclResult_t::ncclSystemError).unwrap();
         assert_eq!(ranks[0].abort().unwrap_err().function(), Some("ncclCommAbort"));
+        assert!(ranks[1].abort().unwrap_err().to_string().contains("an earlier abort"));
     });
 }
 

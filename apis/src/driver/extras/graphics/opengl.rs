@@ -39,7 +39,8 @@ impl GlBuffer {
     pub unsafe fn register(#[parent] context: &Context, name: u32) -> Result<Self>;
 
     /// Gives `work` the buffer's elements. What it queues on them follows OpenGL's work so far, and
-    /// OpenGL's later work follows that. The host does not wait, unless `work` takes the view's `as_raw`.
+    /// OpenGL's later work follows that. The host does not wait, unless the view's address escapes or
+    /// `stream` can no longer be used.
     ///
     /// The address may differ each time, so a graph that was recorded with the view is refused afterwards.
     pub fn map<T: Pod, R, E: From<Error>>(

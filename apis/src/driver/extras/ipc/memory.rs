@@ -135,7 +135,7 @@ impl<T: Pod> DeviceBuffer<T> {
     pub fn export(&self) -> Result<IpcHandle> {
         thread::ensure_free("a graph cannot hold an export")?;
         let (context, size) = (self.context(), self.as_view().region.size);
-        self.allocation.settle()?;
+        self.allocation.wait_for_queued_uses()?;
         let address = self.as_raw();
         // SAFETY: that call writes a new descriptor.
         let export = |it: &Shareable| unsafe {
