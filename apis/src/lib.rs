@@ -121,9 +121,11 @@ pub mod nvvm;
 // What several libraries share.
 #[cfg(any(feature = "driver", feature = "nvjitlink"))]
 mod affinity;
-#[cfg(any(feature = "cudart", feature = "nvrtc"))]
+#[cfg(any(feature = "cudart", feature = "nvrtc", feature = "nvjitlink"))]
 mod callback;
 mod code;
+#[cfg(any(feature = "nvrtc", feature = "nvjitlink"))]
+mod compute_cache;
 #[allow(dead_code, reason = "nearly every feature needs it")]
 mod device_status;
 #[allow(dead_code, reason = "nearly every feature needs it")]

@@ -32,6 +32,24 @@ fn a_compilation_in_a_host_function_does_not_call_the_driver() {
 }
 
 #[test]
+fn a_link_in_a_host_function_does_not_call_the_driver() {
+    for (_, release) in cuda_api_pins::packages().into_iter().filter(|it| it.0 == "nvjitlink") {
+        Case::new().simulated().real("nvjitlink", release).real("nvrtc", "12.0").run(|_| {
+            let stream = simulator::context(0).stream().unwrap();
+            let ptx = nvrtc::compile_ptx(KERNEL, &[]).unwrap();
+            let work = move || {
+                let mut linker = Linker::new(&["-arch=sm_80"])?;
+                linker.add(&ptx, "input")?;
+                linker.link()?.cubin().map(drop)
+            };
+            let before = simulator::calls("cuInit");
+            stream.call_host(work).unwrap().wait().unwrap();
+            assert_eq!(simulator::calls("cuInit"), before, "{release}");
+        });
+    }
+}
+
+#[test]
 fn nvjitlink_survives_bad_options() {
     for (_, release) in cuda_api_pins::packages().into_iter().filter(|it| it.0 == "nvjitlink") {
         Case::new().real("nvjitlink", release).run_silently(|_| {

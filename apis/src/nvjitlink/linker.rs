@@ -6,7 +6,8 @@ use std::sync::atomic::AtomicPtr;
 use super::{Linked, faults, nvJitLinkDestroy, nvJitLinkHandle, nvJitLinkInputType as Input};
 use crate::affinity::Affinity;
 use crate::libraries::NVJITLINK;
-use crate::{CodeKind, DeviceCode, Result};
+use crate::stack::is_doubled;
+use crate::{CodeKind, DeviceCode, Result, compute_cache};
 
 /// Links PTX, cubins, fat binaries and LTO-IR. Each error carries the linker's log.
 ///
@@ -31,6 +32,7 @@ impl Linker {
     #[inline]
     pub fn new(options: &[&str]) -> Result<Self> {
         faults::check_options(options)?;
+        let options: &[&str] = &with_cache_option(options);
         let (affinity, mut raw) = (Affinity::default(), AtomicPtr::default());
         let created = affinity.run(&NVJITLINK, || Linked::create(raw.get_mut(), options));
         let raw = raw.into_inner();
@@ -113,6 +115,16 @@ impl Linker {
         // SAFETY: `self` is never dropped.
         Ok(unsafe { ManuallyDrop::take(&mut ManuallyDrop::new(self).link) })
     }
+}
+
+/// A double gets the options that its test gave, whatever is installed on the machine.
+#[inline]
+fn with_cache_option<'a>(options: &[&'a str]) -> Vec<&'a str> {
+    const NO_CACHE: &str = "-no-cache";
+    let is_needed: bool = !options.contains(&NO_CACHE)
+        && !is_doubled(&NVJITLINK)
+        && NVJITLINK.load().is_ok_and(compute_cache::must_be_avoided);
+    options.iter().copied().chain(is_needed.then_some(NO_CACHE)).collect()
 }
 
 impl Drop for Linker {

@@ -67,6 +67,21 @@ fn nvrtc_13_gets_the_searchs_driver_and_only_the_c_api_initialises_it() {
     }
 }
 
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn a_link_does_not_initialise_the_driver() {
+    for release in ["12.8", "12.9", "13.0", "13.5"] {
+        let case = Case::new().real("nvjitlink", release).real("nvrtc", "12.0");
+        case.fake("libcuda.so.1", TELLING_DRIVER).run_silently(|root| {
+            let ptx = cuda_api::nvrtc::compile_ptx("__global__ void k() {}", &[]).unwrap();
+            let mut linker = cuda_api::nvjitlink::Linker::new(&["-arch=sm_80"]).unwrap();
+            linker.add(&ptx, "k.ptx").unwrap();
+            linker.link().unwrap().cubin().unwrap();
+            assert!(!root.path("initialised").exists());
+        });
+    }
+}
+
 /// 13.0 cannot find its own builtins.
 #[test]
 fn nvrtc_compiles_from_its_wheel_with_nothing_else_set() {

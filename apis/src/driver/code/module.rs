@@ -106,7 +106,8 @@ impl Module {
     ///
     /// # Safety
     /// Whatever is written there must be valid for the module's kernels, which may use it as an address.
-    /// The address that `into_raw` gives for the buffer must not be freed or adopted.
+    /// The address that `into_raw` gives for the buffer must not be freed or adopted. cuFile must not
+    /// be given two buffers of one variable at once.
     pub unsafe fn global<T: Pod>(&self, name: &str) -> Result<DeviceBuffer<T>> {
         let explain =
             |error: Error| error.with_log(&format!("while looking for the variable `{name}`"));

@@ -42,6 +42,7 @@ impl<T: Pod> DeviceBuffer<T> {
     /// Until `owner` is dropped, the elements must be aligned memory that the stream's GPU can read
     /// and write, and that no reference on the host covers. The address that
     /// [`into_raw`](Self::into_raw) gives must not be freed, except by [`from_raw`](Self::from_raw).
+    /// cuFile must not be given two buffers of the same memory at once.
     #[inline]
     pub unsafe fn from_owner(
         stream: &Stream,

@@ -10,10 +10,9 @@ use self::outputs::Outputs;
 use super::generated::*;
 use super::options;
 use crate::__private::Headers;
-use crate::callback::may_call_cuda;
-use crate::libraries::{DRIVER, NVRTC};
+use crate::libraries::NVRTC;
 use crate::stack::with_large_stack;
-use crate::{CodeKind, DeviceCode, Error, Loaded, Result, Version, cuda_api};
+use crate::{CodeKind, DeviceCode, Error, Result, Version, compute_cache, cuda_api};
 
 /// The CUDA release of the loaded NVRTC.
 #[inline]
@@ -146,7 +145,9 @@ impl Program {
         let directories =
             Vec::from_iter(cuda.directories.iter().filter_map(|it| options::include(it)));
         let mut all = options::with_directories(options, &directories);
-        if would_start_cuda() && !options::has(options, "no-cache") {
+        let avoids_cache =
+            !is_replaced() && NVRTC.loaded().is_some_and(compute_cache::must_be_avoided);
+        if avoids_cache && !options::has(options, "no-cache") {
             all.insert(0, "--no-cache");
         }
         let compiled = with_large_stack(&NVRTC, || {
@@ -201,18 +202,6 @@ impl Program {
             Error::invalid_argument(format_args!("`{expression}` has no lowered name"))
         })
     }
-}
-
-/// From 12.9 on, NVRTC initialises CUDA for the sake of its cache. That takes a fifth of a second, and
-/// leaves a later `fork` with a child that cannot use the GPU. In a callback it must not call CUDA at all.
-#[inline]
-fn would_start_cuda() -> bool {
-    let has_cache = |nvrtc: &Loaded| nvrtc.version().gated().first() >= Some(Version::new(12, 9));
-    // SAFETY: it takes one `int *`, and fails unless CUDA is initialised.
-    let count = |driver: &Loaded| unsafe { driver.exports().query("cuDeviceGetCount") };
-    !is_replaced()
-        && NVRTC.loaded().is_some_and(has_cache)
-        && (may_call_cuda().is_err() || DRIVER.loaded().and_then(count).is_none())
 }
 
 /// Whether a double takes the place of this thread's compilations.
