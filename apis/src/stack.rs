@@ -62,3 +62,14 @@ pub(crate) fn is_doubled(library: &Library) -> bool {
 pub(crate) fn is_doubled(_: &Library) -> bool {
     false
 }
+
+/// Whether this thread has a double that takes the place of `function`, in any of its versions.
+#[cfg(any(feature = "nvrtc", feature = "nvjitlink"))]
+#[cfg_attr(not(feature = "doubles"), allow(unused_variables))]
+#[inline]
+pub(crate) fn is_replaced(library: &Library, function: &str) -> bool {
+    #[cfg(feature = "doubles")]
+    return crate::__private::has_replacement(library, |name| name.contains(function));
+    #[cfg(not(feature = "doubles"))]
+    false
+}

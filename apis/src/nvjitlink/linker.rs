@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicPtr;
 use super::{Linked, faults, nvJitLinkDestroy, nvJitLinkHandle, nvJitLinkInputType as Input};
 use crate::affinity::Affinity;
 use crate::libraries::NVJITLINK;
-use crate::stack::is_doubled;
+use crate::stack::is_replaced;
 use crate::{CodeKind, DeviceCode, Result, compute_cache};
 
 /// Links PTX, cubins, fat binaries and LTO-IR. Each error carries the linker's log.
@@ -122,7 +122,7 @@ impl Linker {
 fn with_cache_option<'a>(options: &[&'a str]) -> Vec<&'a str> {
     const NO_CACHE: &str = "-no-cache";
     let is_needed: bool = !options.contains(&NO_CACHE)
-        && !is_doubled(&NVJITLINK)
+        && !is_replaced(&NVJITLINK, "nvJitLinkCreate")
         && NVJITLINK.load().is_ok_and(compute_cache::must_be_avoided);
     options.iter().copied().chain(is_needed.then_some(NO_CACHE)).collect()
 }

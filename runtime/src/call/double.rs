@@ -115,7 +115,7 @@ pub unsafe fn install<F: Function, D: ?Sized + 'static>(
 
 /// Whether this thread replaces outright one of `library`'s functions whose name is `wanted`.
 #[doc(hidden)]
-pub fn has_replacement(library: &Library, wanted: fn(&str) -> bool) -> bool {
+pub fn has_replacement(library: &Library, wanted: impl Fn(&str) -> bool) -> bool {
     has_any(|entry| {
         entry.symbol.library() == library && entry.nth.is_none() && wanted(entry.symbol.name())
     })

@@ -11,8 +11,10 @@ use super::generated::*;
 use super::options;
 use crate::__private::Headers;
 use crate::libraries::NVRTC;
-use crate::stack::with_large_stack;
+use crate::stack::{is_replaced, with_large_stack};
 use crate::{CodeKind, DeviceCode, Error, Result, Version, compute_cache, cuda_api};
+
+const COMPILE: &str = "nvrtcCompileProgram";
 
 /// The CUDA release of the loaded NVRTC.
 #[inline]
@@ -134,7 +136,8 @@ impl Program {
     #[inline]
     pub fn compile(&mut self, options: &[&str]) -> Result<()> {
         // A double gets the options that its test gave, whatever is installed on the machine.
-        let headers = if is_replaced() { Headers::default() } else { Headers::find() };
+        let headers =
+            if is_replaced(&NVRTC, COMPILE) { Headers::default() } else { Headers::find() };
         self.compile_with_headers(options, &headers)
     }
 
@@ -145,8 +148,8 @@ impl Program {
         let directories =
             Vec::from_iter(cuda.directories.iter().filter_map(|it| options::include(it)));
         let mut all = options::with_directories(options, &directories);
-        let avoids_cache =
-            !is_replaced() && NVRTC.loaded().is_some_and(compute_cache::must_be_avoided);
+        let avoids_cache = !is_replaced(&NVRTC, COMPILE)
+            && NVRTC.loaded().is_some_and(compute_cache::must_be_avoided);
         if avoids_cache && !options::has(options, "no-cache") {
             all.insert(0, "--no-cache");
         }
@@ -202,15 +205,6 @@ impl Program {
             Error::invalid_argument(format_args!("`{expression}` has no lowered name"))
         })
     }
-}
-
-/// Whether a double takes the place of this thread's compilations.
-#[inline]
-fn is_replaced() -> bool {
-    #[cfg(feature = "doubles")]
-    return crate::__private::has_replacement(&NVRTC, |name| name == "nvrtcCompileProgram");
-    #[cfg(not(feature = "doubles"))]
-    false
 }
 
 /// A stale output is as good as none.
