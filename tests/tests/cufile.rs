@@ -317,6 +317,53 @@ fn a_registration_outlasts_the_transfers_of_its_aliases() {
 }
 
 #[test]
+fn a_view_keeps_its_memory_until_a_deregistration_that_is_put_off() {
+    /// It says how many registrations there were when it was dropped.
+    struct Witness(DeviceBuffer<u8>, mpsc::Sender<i32>);
+
+    // SAFETY: it is the buffer's memory.
+    unsafe impl Buffer for Witness {
+        fn base(&self) -> *const std::ffi::c_void {
+            self.0.base()
+        }
+
+        fn byte_len(&self) -> usize {
+            self.0.byte_len()
+        }
+
+        fn context(&self) -> Option<&Context> {
+            Some(self.0.context())
+        }
+
+        fn may_be_aliased(&self) -> bool {
+            true
+        }
+    }
+
+    impl Drop for Witness {
+        fn drop(&mut self) {
+            self.1.send(registered()).unwrap();
+        }
+    }
+
+    leaking([0, 0], |_file| {
+        let (context, driver) = (simulator::context(0), Driver::open().unwrap());
+        let (before, (sender, seen)) = (registered(), mpsc::channel());
+        let witness = || Witness(DeviceBuffer::zeroed(&context, 8).unwrap(), sender.clone());
+        let view = Registered::new(&driver, witness()).unwrap();
+        let work = |_: &Stream| {
+            drop(view);
+            Ok(())
+        };
+        Graph::capture(&context.stream().unwrap(), work).unwrap();
+        let view = Registered::new(&driver, witness()).unwrap();
+        in_host_function(|| drop(view));
+        context.synchronize().unwrap();
+        assert_eq!(Vec::from_iter(seen.try_iter()), [before; 2]);
+    });
+}
+
+#[test]
 fn a_registration_that_a_host_function_drops_is_undone_by_a_later_call() {
     leaking([0, 0], |file| {
         let (context, driver) = (simulator::context(0), Driver::open().unwrap());

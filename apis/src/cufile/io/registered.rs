@@ -74,8 +74,9 @@ impl<B: Buffer + 'static> Registered<B> {
     }
 
     fn put_off(parts: (Registration, B)) {
+        let context: Option<Context> = parts.0.entry.context.clone();
         // SAFETY: `new` refuses a callback, where nothing can be registered for `from_registered` either.
-        unsafe { drop_later(None, parts, false) };
+        unsafe { drop_later(context.as_ref(), parts, false) };
     }
 }
 
@@ -83,8 +84,13 @@ impl<B> Drop for Registered<B> {
     fn drop(&mut self) {
         // SAFETY: `self` is not used again.
         let parts = unsafe { ManuallyDrop::take(&mut self.parts) };
-        // CUDA's memory waits for its deregistration by itself.
-        if parts.0.entry.context.is_none() && thread::may_call().is_err() {
+        let must_outlive_the_drop: bool = match (&parts.0.entry.context, thread::may_call()) {
+            (None, call) => call.is_err(),
+            (Some(_), Ok(())) => !thread::is_free(),
+            // Our own buffers wait for their deregistration by themselves, but a view may be another's.
+            (Some(_), Err(_)) => parts.0.may_be_aliased,
+        };
+        if must_outlive_the_drop {
             (self.put_off)(parts);
         }
     }

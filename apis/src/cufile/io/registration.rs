@@ -13,7 +13,7 @@ use crate::driver::ownership::{deregister_later_without_context, thread};
 /// Deregisters its memory on drop, or as soon after as can be.
 pub(super) struct Registration {
     pub(super) entry: Entry,
-    may_be_aliased: bool,
+    pub(super) may_be_aliased: bool,
 }
 
 /// Memory that cuFile knows.

@@ -109,7 +109,7 @@ impl Stream {
     ///
     /// # Safety
     /// The other process must keep the memory allocated, and itself alive, until the buffer and all that
-    /// keeps it have been released here.
+    /// keeps it have been released here. cuFile must not be given two imports of one handle at once.
     pub unsafe fn import_legacy<T: Pod>(&self, handle: &IpcHandle) -> Result<DeviceBuffer<T>> {
         handle.expect(Kind::LegacyBuffer)?;
         // SAFETY: the caller vouches for the memory, the elements are within it, and closing it waits.

@@ -87,7 +87,8 @@ impl ImportedPool {
     ///
     /// # Safety
     /// The handle must be of such a buffer. The other process must keep that, and itself alive, until
-    /// the result and all that keeps it have been released here.
+    /// the result and all that keeps it have been released here. cuFile must not be given two imports of
+    /// one handle at once.
     pub unsafe fn import<T: Pod>(
         &self,
         stream: &Stream,
