@@ -364,6 +364,19 @@ fn a_view_keeps_its_memory_until_a_deregistration_that_is_put_off() {
 }
 
 #[test]
+fn a_view_that_a_host_function_dropped_is_deregistered_before_its_alias_is_registered() {
+    leaking([0, 0], |_file| {
+        let (context, driver) = (simulator::context(0), Driver::open().unwrap());
+        let shared = DeviceBuffer::<u8>::zeroed(&context, 8).unwrap().into_shared();
+        let (before, first) = (registered(), Registered::new(&driver, shared.clone()).unwrap());
+        in_host_function(|| drop(first));
+        let _second = Registered::new(&driver, shared).unwrap();
+        assert_eq!(registered(), before + 1);
+        context.synchronize().unwrap();
+    });
+}
+
+#[test]
 fn a_registration_that_a_host_function_drops_is_undone_by_a_later_call() {
     leaking([0, 0], |file| {
         let (context, driver) = (simulator::context(0), Driver::open().unwrap());

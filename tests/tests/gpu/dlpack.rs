@@ -63,6 +63,23 @@ fn a_tensor_is_registered_and_deregistered_beside_its_transfers() {
 
 #[test]
 #[ignore = "needs a GPU"]
+fn a_view_is_registered_and_deregistered_beside_its_buffers_transfers() {
+    let (context, temporary) = (context(), NamedTempFile::new_in("/dev/shm").unwrap());
+    let driver = Driver::open().unwrap();
+    let file = File::register(&driver, temporary.reopen().unwrap()).unwrap();
+    let buffer =
+        &*Box::leak(Box::new(DeviceBuffer::from_slice(&context, &[7_u8; 1 << 16]).unwrap()));
+    thread::scope(|scope| {
+        let writer = scope.spawn(|| (0..200).for_each(|_| file.write_at(buffer, .., 0).unwrap()));
+        while !writer.is_finished() {
+            Registered::new(&driver, buffer.as_view()).unwrap();
+        }
+    });
+    assert_eq!(fs::read(&temporary).unwrap(), [7; 1 << 16]);
+}
+
+#[test]
+#[ignore = "needs a GPU"]
 fn a_streams_buffer_is_ready_when_it_becomes_a_tensor() {
     let context = context();
     let (stream, kernels) = (context.stream().unwrap(), Kernels::load(&context).unwrap());

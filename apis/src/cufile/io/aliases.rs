@@ -26,7 +26,9 @@ pub(super) struct Claim(Option<Range<usize>>);
 
 impl Claim {
     pub(super) fn of(buffer: &(impl Buffer + ?Sized)) -> Self {
-        let memory: Option<Range<usize>> = buffer.may_be_aliased().then(|| addresses(buffer));
+        // A buffer that is only borrowed may have views, which could be registered.
+        let has_aliases: bool = buffer.may_be_aliased() || buffer.context().is_some();
+        let memory: Option<Range<usize>> = has_aliases.then(|| addresses(buffer));
         Self(memory.inspect(|memory| lock(&ALIASES).claimed.push(memory.clone())))
     }
 

@@ -32,7 +32,8 @@ pub unsafe trait Buffer {
 
     /// Whether a value that does not borrow from this one may refer to the same memory, as a clone
     /// of a [`SharedView`] does, or any view of a DLPack tensor. A [registration](super::Registered)
-    /// of such a buffer outlasts the transfers of the others.
+    /// of such a buffer outlasts the transfers of the others, and if a callback drops it, the buffer is
+    /// kept until it has been deregistered. So also return true for CUDA memory that this crate does not free.
     #[inline]
     fn may_be_aliased(&self) -> bool {
         false

@@ -73,10 +73,12 @@ impl<B: Buffer + 'static> Registered<B> {
         unsafe { ManuallyDrop::take(&mut ManuallyDrop::new(self).parts) }.1
     }
 
-    fn put_off(parts: (Registration, B)) {
-        let context: Option<Context> = parts.0.entry.context.clone();
+    fn put_off((registration, buffer): (Registration, B)) {
+        let context: Option<Context> = registration.entry.context.clone();
+        // A context undoes it before the buffer's release, and sooner if cuFile is given an alias.
+        let kept: Option<Registration> = Some(registration).filter(|_| context.is_none());
         // SAFETY: `new` refuses a callback, where nothing can be registered for `from_registered` either.
-        unsafe { drop_later(context.as_ref(), parts, false) };
+        unsafe { drop_later(context.as_ref(), (kept, buffer), false) };
     }
 }
 
