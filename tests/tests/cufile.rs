@@ -377,6 +377,31 @@ fn a_view_that_a_host_function_dropped_is_deregistered_before_its_alias_is_regis
 }
 
 #[test]
+fn a_deregistration_in_a_capture_disturbs_nothing_else() {
+    leaking([0, 0], |_file| {
+        let (context, driver) = (simulator::context(0), Driver::open().unwrap());
+        let [viewed, unrelated, mut used] =
+            [(); 3].map(|()| DeviceBuffer::<u8>::zeroed(&context, 8).unwrap());
+        let (shared, before) = (viewed.into_shared(), registered());
+        let view = Registered::new(&driver, shared.clone()).unwrap();
+        let (release, released) = mpsc::channel::<()>();
+        let wait = move || Ok(released.recv_timeout(Duration::from_secs(10)).is_ok());
+        let call = context.stream().unwrap().call_host(wait).unwrap();
+        let mut other = None;
+        let work = |stream: &Stream| {
+            stream.fill(&mut used, 1)?;
+            drop((used, view));
+            Registered::new(&driver, shared.clone()).unwrap_err();
+            Registered::new(&driver, unrelated).map(|it| other = Some(it))
+        };
+        Graph::capture(&context.stream().unwrap(), work).unwrap();
+        assert_eq!(registered(), before + 1);
+        release.send(()).ok();
+        assert!(call.wait().unwrap(), "the capture waited for the host function");
+    });
+}
+
+#[test]
 fn a_registration_that_a_host_function_drops_is_undone_by_a_later_call() {
     leaking([0, 0], |file| {
         let (context, driver) = (simulator::context(0), Driver::open().unwrap());

@@ -6,6 +6,7 @@ use std::ptr;
 
 use super::aliases::Claim;
 use super::session::prepare;
+use crate::driver::ownership::thread;
 use crate::driver::{
     CU_STREAM_LEGACY, Context, DeviceBuffer, DeviceView, DeviceViewMut, PinnedBuffer, Pod,
     SharedView, cuStreamSynchronize,
@@ -32,8 +33,10 @@ pub unsafe trait Buffer {
 
     /// Whether a value that does not borrow from this one may refer to the same memory, as a clone
     /// of a [`SharedView`] does, or any view of a DLPack tensor. A [registration](super::Registered)
-    /// of such a buffer outlasts the transfers of the others, and if a callback drops it, the buffer is
-    /// kept until it has been deregistered. So also return true for CUDA memory that this crate does not free.
+    /// of such a buffer outlasts the transfers of the others.
+    ///
+    /// Also return true for CUDA memory that this crate does not free. A callback cannot deregister
+    /// it, and this keeps the buffer from being dropped there.
     #[inline]
     fn may_be_aliased(&self) -> bool {
         false
@@ -116,8 +119,9 @@ pub(super) fn prepare_for(buffer: &(impl Buffer + ?Sized)) -> Result<Claim> {
     let claim = Claim::of(buffer);
     prepare()?;
     match buffer.context() {
-        Some(context) => context.deregister_now(),
-        None => Context::deregister_slice_now(addresses(buffer)),
+        Some(context) if thread::is_free() => context.deregister_now(),
+        // A capture can undo none, and is refused only the memory that is concerned.
+        _ => Context::deregister_slice_now(addresses(buffer)),
     }?;
     Ok(claim)
 }

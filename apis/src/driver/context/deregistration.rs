@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, Weak};
 
 use super::Context;
 use crate::Result;
-use crate::driver::ownership::{Releases, Wait, lock, thread};
+use crate::driver::ownership::{Releases, lock, thread};
 
 /// The addresses that are still to be deregistered, and whose they are.
 static DUE: Mutex<Vec<(Range<usize>, Weak<Releases>)>> = Mutex::new(Vec::new());
@@ -40,7 +40,7 @@ impl Context {
         }));
         if thread::capture().is_some() {
             let context: Self = self.clone();
-            thread::after_capture(move || context.releases().catch_up(Wait::Context));
+            thread::after_capture(move || drop(context.deregister_now()));
         }
     }
 
@@ -49,8 +49,8 @@ impl Context {
         self.releases().undo_registrations_or_refuse()
     }
 
-    /// The same for a slice, which does not say whose pinned memory it may be. The caller's loan of the
-    /// slice keeps that context alive, so this never becomes its last holder.
+    /// The same, only if these addresses are concerned, which may be any context's. The caller's loan of
+    /// them keeps that context alive, so this never becomes its last holder.
     pub(crate) fn deregister_slice_now(slice: Range<usize>) -> Result<()> {
         let overlaps = |memory: &Range<usize>| memory.start < slice.end && slice.start < memory.end;
         let owner: Option<Arc<Releases>> = lock(&DUE)
