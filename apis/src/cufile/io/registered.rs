@@ -67,7 +67,8 @@ impl<B: Buffer + 'static> Registered<B> {
     }
 
     /// Deregisters the buffer, and gives it back. In a callback or a capture the deregistration may be
-    /// put off, until cuFile is next given that memory at the latest.
+    /// put off, until cuFile is next given that memory at the latest. In a capture, that call is
+    /// refused instead if the memory is CUDA's.
     pub fn into_inner(self) -> B {
         // SAFETY: `self` is never dropped.
         unsafe { ManuallyDrop::take(&mut ManuallyDrop::new(self).parts) }.1
