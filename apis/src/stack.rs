@@ -64,7 +64,7 @@ pub(crate) fn is_doubled(_: &Library) -> bool {
 }
 
 /// Whether this thread has a double that takes the place of `function`, in any of its versions.
-#[cfg(any(feature = "nvrtc", feature = "nvjitlink"))]
+#[cfg(any(feature = "nvrtc", feature = "nvjitlink", all(feature = "cufile", unix)))]
 #[cfg_attr(not(feature = "doubles"), allow(unused_variables))]
 #[inline]
 pub(crate) fn is_replaced(library: &Library, function: &str) -> bool {

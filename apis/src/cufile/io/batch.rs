@@ -14,6 +14,8 @@ use super::{
 use crate::__private::written;
 use crate::driver::ownership::{drop_later, thread};
 use crate::driver::{Context, Refused};
+use crate::libraries::CUFILE;
+use crate::stack::is_replaced;
 use crate::{Error, Function, Result};
 
 /// [`Request`]s that run side by side, in any order, and outside any stream.
@@ -167,12 +169,8 @@ impl<B: Buffer + 'static> Batch<B> {
 
 /// Whether there is nothing to cancel with: a stand-in for cuFile has reported the timeout.
 fn is_made_up() -> bool {
-    #[cfg(feature = "doubles")]
-    {
-        use crate::{__private::has_replacement, libraries::CUFILE};
-        if has_replacement(&CUFILE, |name| name == "cuFileBatchIOSetUp") {
-            return !has_replacement(&CUFILE, |name| name == "cuFileBatchIOCancel");
-        }
+    if is_replaced(&CUFILE, "cuFileBatchIOSetUp") {
+        return !is_replaced(&CUFILE, "cuFileBatchIOCancel");
     }
     !cuFileBatchIOCancel::is_available()
 }

@@ -53,9 +53,9 @@ impl<T: Pod> GrowableBuffer<T> {
 
     /// Changes the number of elements. The values of new ones are unspecified.
     ///
-    /// Growing waits only if memory has run out. Shrinking gives memory back in pieces of up to 32 MiB, and waits for the
-    /// work on the buffer if there is such a piece. While a recorded graph or a tensor map uses the
-    /// buffer, the memory stays until a later call.
+    /// Growing waits only if memory has run out. Shrinking gives memory back in pieces of up to 32 MiB,
+    /// and waits for the work on the buffer if there is such a piece. While a recorded graph or a tensor
+    /// map uses the buffer, the memory stays until a later call.
     ///
     /// # Errors
     /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) beyond [`max_len`](Self::max_len), and

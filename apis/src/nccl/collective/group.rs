@@ -167,8 +167,9 @@ impl<'a> Group<'a> {
     ///
     /// # Errors
     /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) if a call differs from the one that a peer in
-    /// this process has made for it. If it fails after NCCL has been given the calls, the communicator has been aborted.
-    /// If that abort fails, or a graph holds the communicator, the calls' buffers and streams are then leaked.
+    /// this process has made for it. If it fails after NCCL has been given the calls, the communicator has
+    /// been aborted. If that abort fails, or a graph holds the communicator, the calls' buffers and streams
+    /// are then leaked.
     #[inline]
     pub fn submit(self) -> Result<()> {
         submission::submit(&self.0)
