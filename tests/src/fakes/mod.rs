@@ -5,6 +5,9 @@ use cuda_api::Library;
 /// A runtime with the functions that have several ABIs. It needs one release's headers.
 pub const CUDART_FORMS: &str = include_str!("cudart_forms.c");
 
+/// cuFile for the simulated driver, which objects if a registration ends at the wrong time.
+pub const CUFILE: &str = include_str!("cufile.c");
+
 /// To be preloaded: it lets cuFile open on a kernel that has no `/proc/modules`.
 pub const PROC_MODULES: &str = include_str!("proc_modules.c");
 

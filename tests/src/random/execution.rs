@@ -4,6 +4,8 @@ use std::sync::{Arc, Barrier};
 use std::thread;
 
 use cuda_api::DeviceCode;
+#[cfg(target_os = "linux")]
+use cuda_api::cufile;
 use cuda_api::driver::{Context, Linker};
 
 use super::operations::Operation;
@@ -21,6 +23,9 @@ pub(super) struct Machine {
     pub(super) code: DeviceCode,
     /// Keeps a GPU's context alive between programs.
     gpu: Option<Context>,
+    /// Keeps the real cuFile open, since opening it is slow.
+    #[cfg(target_os = "linux")]
+    _files: Option<cufile::Driver>,
 }
 
 impl Machine {
@@ -34,7 +39,14 @@ impl Machine {
             linker.add(&code, "kernels.ptx").unwrap();
             code = linker.link().unwrap().code;
         }
-        Self { driver, skipped, code, gpu }
+        Self {
+            driver,
+            skipped,
+            code,
+            #[cfg(target_os = "linux")]
+            _files: gpu.as_ref().map(|_| cufile::Driver::open().unwrap()),
+            gpu,
+        }
     }
 
     pub(super) fn execute(self: Arc<Self>, program: &Program) {
@@ -105,6 +117,8 @@ impl Machine {
             }
         }
         drop(anchors);
+        #[cfg(target_os = "linux")]
+        leaks::check_the_fake_cufile();
         simulator::finish(&excused);
     }
 

@@ -111,9 +111,17 @@ impl Generator {
 impl Program {
     pub(super) fn generate(seed: u64, driver: Driver) -> Self {
         let mut random = Rng::with_seed(seed);
-        let operations = operations::all().filter(|_| random.u8(..5) > 0).collect();
+        let failures: Failures = match random.u8(..12) {
+            0 | 1 => Failures::Mild,
+            2 => Failures::Anywhere,
+            3 => Failures::FaultAfter(random.u32(..200)),
+            _ => Failures::None,
+        };
+        let has_files: bool = failures == Failures::None && random.u8(..3) == 0;
+        let suitable = || operations::all().filter(|it| it.suits(has_files));
+        let operations = suitable().filter(|_| random.u8(..5) > 0).collect();
         let mut generator = Generator { random: random.fork(), operations };
-        let makers = operations::all().flat_map(|it| std::iter::repeat_n(it, it.at_the_start));
+        let makers = suitable().flat_map(|it| std::iter::repeat_n(it, it.at_the_start));
         let prologue: Body = makers.map(|maker| generator.step(maker, Place::Thread, 0)).collect();
         let threads: Vec<Body> = (0..random.usize(1..=4))
             .map(|_| generator.body(Place::Thread, random.usize(4..32), 0))
@@ -124,13 +132,9 @@ impl Program {
         let mut setting = Setting {
             devices: if random.u8(..5) == 0 { 2 } else { 1 },
             is_anchored: random.u8(..4) > 0,
-            failures: match random.u8(..12) {
-                0 | 1 => Failures::Mild,
-                2 => Failures::Anywhere,
-                3 => Failures::FaultAfter(random.u32(..200)),
-                _ => Failures::None,
-            },
-            ends_with_a_wait: random.bool(),
+            failures,
+            // What cuFile has put off keeps its context alive.
+            ends_with_a_wait: has_files || random.bool(),
             has_captures,
             may_time_out: has_captures || steps.iter().any(|it| it.operation.retires_a_stream),
         };

@@ -3,7 +3,7 @@
 //! A program never lets two uses of a buffer race. Where the API promises an order it relies on
 //! that, and elsewhere it asks for one. So wrong data or an unordered access is the API's fault.
 
-use std::sync::{Arc, Mutex, MutexGuard, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::thread;
 use std::time::Duration;
 
@@ -67,6 +67,10 @@ impl Buffer {
         // A recording may panic while it has buffers.
         self.memory.clear_poison();
         self.memory.try_lock().map_err(|_| Stop::Skipped)
+    }
+
+    pub(super) fn into_memory(self) -> DeviceBuffer<u32> {
+        self.memory.into_inner().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(super) fn expected(&self, offset: usize, count: usize) -> Vec<Option<u32>> {

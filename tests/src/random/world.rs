@@ -7,7 +7,9 @@ use std::sync::{Arc, Mutex};
 
 use fastrand::Rng;
 
+use super::Driver;
 use super::execution::Machine;
+use super::leaks::Allocation;
 use super::program::Setting;
 use crate::kernels::Kernels;
 use crate::simulator::Resource;
@@ -39,15 +41,15 @@ pub(super) struct World {
     pub(super) setting: Setting,
     objects: Mutex<BTreeMap<Slot, Entry>>,
     excused: Mutex<Vec<Resource>>,
-    addresses: Mutex<BTreeSet<u64>>,
+    allocations: Mutex<BTreeSet<Allocation>>,
     kept: Mutex<Vec<Kernels>>,
     lenders: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
 }
 
 impl World {
     pub(super) fn new(machine: Arc<Machine>, setting: Setting) -> Self {
-        let (objects, excused, addresses, kept, lenders) = Default::default();
-        Self { machine, setting, objects, excused, addresses, kept, lenders }
+        let (objects, excused, allocations, kept, lenders) = Default::default();
+        Self { machine, setting, objects, excused, allocations, kept, lenders }
     }
 
     /// Keeps an object in a free slot, or else in place of another, which it gives back.
@@ -106,10 +108,14 @@ impl World {
 
     /// Notes an allocation, for the search for leaks on a GPU.
     pub(super) fn allocated(&self, address: u64) {
-        self.addresses.lock().unwrap().insert(address);
+        if self.machine.driver == Driver::Real {
+            let allocation =
+                Allocation::at(address).expect("the driver does not know its own block");
+            self.allocations.lock().unwrap().insert(allocation);
+        }
     }
 
-    pub(super) fn addresses(&self) -> BTreeSet<u64> {
-        self.addresses.lock().unwrap().clone()
+    pub(super) fn allocations(&self) -> BTreeSet<Allocation> {
+        self.allocations.lock().unwrap().clone()
     }
 }

@@ -150,6 +150,21 @@ fn a_batch_reads() {
 
 #[test]
 #[ignore = "needs a GPU"]
+fn requests_end_although_they_move_little_or_nothing() {
+    let (context, _driver, file, _temporary, _bytes) = sample();
+    let stream = context.stream().unwrap();
+    for (len, offset, count) in [(0, 0, 0), (8, SIZE - 3, 3), (8, SIZE, 0), (8, 2 * SIZE, 0)] {
+        let request =
+            || Request::read(&file, stream.alloc::<u8>(len).unwrap(), .., offset as u64).unwrap();
+        let mut completed = Batch::submit(vec![request()]).unwrap().wait().unwrap();
+        completed.push(request().queue(&stream).unwrap().wait().unwrap());
+        let counts = Vec::from_iter(completed.into_iter().map(|it| it.result.unwrap()));
+        assert_eq!(counts, [count; 2], "{len} bytes at {offset}");
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
 fn the_driver_opens_again_after_it_closed() {
     for _ in 0..2 {
         let (context, _driver, file, _temporary, _bytes) = sample();

@@ -3,8 +3,8 @@
 
 use std::env;
 
-use cuda_api_tests::Case;
 use cuda_api_tests::random::{self, Driver, SEEDS, SKIP};
+use cuda_api_tests::{Case, fakes};
 
 fn run(thousand: u64) {
     let settings = [SEEDS, SKIP].into_iter().filter_map(|name| Some((name, env::var_os(name)?)));
@@ -15,6 +15,7 @@ fn run(thousand: u64) {
     };
     settings
         .fold(case, |case, (name, value)| case.env(name, value))
+        .fake("libcufile.so.0", fakes::CUFILE)
         .run(|_| random::run(Driver::Simulated, 1000 * thousand..1000 * (thousand + 1)));
 }
 

@@ -56,6 +56,10 @@ enum Progress {
 }
 
 impl Progress {
+    fn at_first<B>(request: &Request<B>) -> Self {
+        if request.is_empty() { Self::Ended(0) } else { Self::Running }
+    }
+
     fn of(event: &CUfileIOEvents_t) -> Self {
         match (event.status, event.ret as isize) {
             // No state is 0: that is an event which cuFile counted, but did not write.
@@ -106,12 +110,13 @@ impl<B: Buffer + 'static> Batch<B> {
         let parameters = requests
             .iter_mut()
             .enumerate()
+            .filter(|(_, request)| !request.is_empty())
             .map(|(index, request)| parameters(request, index))
             .collect();
         let mut batch = Self {
             raw,
             context,
-            progress: vec![Progress::Running; requests.len()],
+            progress: requests.iter().map(Progress::at_first).collect(),
             requests,
             parameters,
             put_off: Self::put_off,
@@ -119,7 +124,7 @@ impl<B: Buffer + 'static> Batch<B> {
         if raw.is_null() {
             return Ok(batch);
         }
-        let count = batch.requests.len() as c_uint;
+        let count = batch.parameters.len() as c_uint;
         // SAFETY: each extent is within its buffer, and `batch` keeps files and buffers alive and
         // untouched until they have ended.
         let submitted = within(batch.context.as_ref(), || unsafe {
@@ -129,10 +134,10 @@ impl<B: Buffer + 'static> Batch<B> {
         submitted.inspect_err(|_| batch.leak()).map_err(Refused::without_value).map(|()| batch)
     }
 
-    /// Waits for what must come first, and gives the handle, which is null for no requests, and the context.
+    /// Waits for what must come first, and gives the handle, which is null for no bytes, and the context.
     fn set_up(requests: &mut [Request<B>]) -> Result<(CUfileBatchHandle_t, Option<Context>)> {
         prepare()?;
-        let count = c_uint::try_from(requests.len())
+        let count = c_uint::try_from(requests.iter().filter(|request| !request.is_empty()).count())
             .map_err(|_| Error::invalid_argument("too many requests for one batch"))?;
         for request in &mut *requests {
             request.claim = prepare_for(&request.buffer)?;
@@ -192,7 +197,7 @@ fn parameters<B>(request: &mut Request<B>, index: usize) -> CUfileIOParams_t {
 }
 
 impl<B> Batch<B> {
-    /// The handle, for the C API. It is null for an empty batch.
+    /// The handle, for the C API. It is null for a batch that moves no bytes.
     pub fn as_raw(&self) -> CUfileBatchHandle_t {
         self.raw
     }

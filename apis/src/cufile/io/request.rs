@@ -125,6 +125,11 @@ impl<B> Request<B> {
         self.buffer
     }
 
+    /// cuFile must not see such a request: a batch would never end, and a stream refuses it.
+    pub(super) fn is_empty(&self) -> bool {
+        self.extent.size == 0
+    }
+
     /// Ends the request with the `ssize_t` that cuFile left for it.
     pub(super) fn complete(self, status: isize) -> Completed<B> {
         let result = match status {

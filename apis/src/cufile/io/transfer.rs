@@ -47,6 +47,9 @@ impl<B: Buffer + 'static> Request<B> {
         // cuFile requires the count to start at 0.
         let slots = Slots(vec![UnsafeCell::new((self.extent, 0))]);
         let pending = Pending::queue(stream, (self, slots), |(request, slots)| {
+            if request.is_empty() {
+                return Ok(());
+            }
             let call = if request.opcode == CUfileOpcode_t::CUFILE_READ {
                 cuFileReadAsync
             } else {

@@ -15,7 +15,7 @@ pub(super) const OPERATIONS: &[Operation] = &[
     operation!(call_host, [8, 2, 1]).with_body(|_| Place::HostFunction),
     operation!(query_host_call, [2, 1, 1]),
     operation!(wait_for_host_call, [5, 1, 2]),
-    operation!(listen, [3, 1, 1]).with_body(|_| Place::LogListener),
+    operation!(listen, [3, 1, 1]).with_body(|_| Place::LogListener).without_files(),
     operation!(check_listener, [6, 1, 1]),
 ];
 

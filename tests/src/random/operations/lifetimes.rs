@@ -12,7 +12,7 @@ pub(super) const OPERATIONS: &[Operation] = &[
     operation!(drop_one, [8, 24, 40]).only_drops(),
     operation!(drop_all, [0, 1, 1]).only_drops(),
     operation!(unwind, [1, 3, 4]).only_drops(),
-    operation!(forget, [1, 1, 1]),
+    operation!(forget, [1, 1, 1]).without_files(),
     operation!(join_a_thread, [2, 10, 0]).with_body(|_| Place::Thread).queues_nothing(),
     operation!(dawdle, [2, 16, 8]).queues_nothing(),
 ];

@@ -7,6 +7,8 @@ mod code;
 mod contexts;
 mod events;
 mod extras;
+#[cfg(target_os = "linux")]
+mod files;
 mod graphs;
 mod lifetimes;
 #[cfg(feature = "math")]
@@ -42,6 +44,8 @@ pub(super) struct Operation {
     is_idle: bool,
     /// Whether the simulator lacks what it uses.
     needs_a_gpu: bool,
+    /// `Some(true)` if only programs with files have it, and `Some(false)` if only the others do.
+    files: Option<bool>,
     /// Whether it captures or records.
     pub(super) begins_a_capture: bool,
     /// Whether it leads to the retiring of a stream, which holds other calls back as a capture does.
@@ -70,6 +74,7 @@ impl Operation {
             is_a_drop: false,
             is_idle: false,
             needs_a_gpu: false,
+            files: None,
             begins_a_capture: false,
             retires_a_stream: false,
             body: None,
@@ -87,6 +92,16 @@ impl Operation {
 
     const fn only_on_a_gpu(self) -> Self {
         Self { needs_a_gpu: true, ..self }
+    }
+
+    #[cfg(target_os = "linux")]
+    const fn with_files(self) -> Self {
+        Self { files: Some(true), ..self }
+    }
+
+    /// For what can leak an object. cuFile's would outlast the program, whose addresses are used again.
+    const fn without_files(self) -> Self {
+        Self { files: Some(false), ..self }
     }
 
     const fn captures(self) -> Self {
@@ -109,6 +124,10 @@ impl Operation {
         driver == Driver::Real || !self.needs_a_gpu
     }
 
+    pub(super) fn suits(&self, has_files: bool) -> bool {
+        self.files.is_none_or(|it| it == has_files)
+    }
+
     pub(super) fn weight(&self, place: Place) -> usize {
         match place {
             Place::LogListener if self.is_a_drop => self.weight(Place::HostFunction),
@@ -129,6 +148,8 @@ pub(super) fn all() -> impl Iterator<Item = &'static Operation> {
         extras::OPERATIONS,
         views::OPERATIONS,
         transfers::OPERATIONS,
+        #[cfg(target_os = "linux")]
+        files::OPERATIONS,
         code::OPERATIONS,
         graphs::OPERATIONS,
         recordings::OPERATIONS,

@@ -24,7 +24,7 @@ pub(super) const OPERATIONS: &[Operation] = &[
 ];
 
 /// Weights, which any thread reads on any stream without a lock.
-struct Shared(SharedView<u32>, Vec<Option<u32>>);
+pub(super) struct Shared(pub(super) SharedView<u32>, pub(super) Vec<Option<u32>>);
 
 impl Object for Shared {
     const NAME: &'static str = "shared";
@@ -162,8 +162,7 @@ fn share(turn: &mut Turn) -> Outcome {
     let len = buffer.lock()?.len();
     let (offset, count) = turn.part(len);
     let values = buffer.expected(offset, count);
-    let whole =
-        buffer.memory.into_inner().unwrap_or_else(std::sync::PoisonError::into_inner).into_shared();
+    let whole = buffer.into_memory().into_shared();
     turn.put(Shared(whole.slice_shared(offset..offset + count), values))
 }
 
