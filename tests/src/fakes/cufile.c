@@ -1,5 +1,5 @@
 // cuFile, for the simulated driver. It moves real bytes through that driver, which thus sees the order
-// of the transfers, and it ends the process if a registration ends too soon or too late.
+// of the transfers, and it ends the process at what the real library would get wrong.
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -13,7 +13,7 @@ typedef struct { int own, cuda; } Status;
 enum { DRIVER_ERROR = 5011, INVALID_VALUE = 5022, ALREADY_REGISTERED = 5023, READ = 0, WRITE = 1, COMPLETE = 0x10, FAILED = 0x40 };
 
 // Registered memory, or memory in flight.
-typedef struct Range { struct Range *next; char *base; size_t size; int kind; } Range;
+typedef struct Range { struct Range *next; char *base; size_t size; int kind, is_being_queued; void *stream; } Range;
 static Range *registered, *in_flight;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -78,13 +78,26 @@ Status cuFileBufDeregister(char *base) {
 
 typedef struct { int mode; char *base; long offset, skip; size_t size; int *file; int opcode; void *cookie; } Request;
 
-static Range *begin(Request it) {
+static Range *begin(Request it, void *stream) {
     REQUIRE(it.size, "the real library refuses an empty request, or never ends it");
-    LOCKED(Range *flight = add(&in_flight, (Range){.base = it.base + it.skip, .size = it.size}));
+    Range range = {.base = it.base + it.skip, .size = it.size, .stream = stream, .is_being_queued = !!stream};
+    LOCKED(
+        for (Range *other = in_flight; other; other = other->next) {
+            REQUIRE(other->stream != stream || !other->is_being_queued, "two calls at once have the stream");
+        }
+        Range *flight = add(&in_flight, range)
+    );
     return flight;
 }
 
-static void end(Range *flight) { LOCKED(take_out(&in_flight, flight)); }
+static void end(Range *flight) {
+    LOCKED(
+        for (Range *older = flight->next; older && flight->stream; older = older->next) {
+            REQUIRE(older->stream != flight->stream, "it overtook a transfer with the same stream handle");
+        }
+        take_out(&in_flight, flight)
+    );
+}
 
 static long move(Request it, void *stream) {
     char *memory = it.base + it.skip;
@@ -114,7 +127,10 @@ static void report(Outcome *it) { *it->status = it->count; end(it->flight); free
 
 static Status queue(Request it, long *status, void *stream) {
     Outcome *outcome = malloc(sizeof *outcome);
-    *outcome = (Outcome){begin(it), move(it, stream), status};
+    Range *flight = begin(it, stream);
+    *outcome = (Outcome){flight, move(it, stream), status};
+    usleep(100);
+    LOCKED(flight->is_being_queued = 0);
     REQUIRE(!DRIVER("cuLaunchHostFunc")(stream, report, outcome), "the stream takes no work");
     return (Status){0};
 }
@@ -122,7 +138,7 @@ static Status queue(Request it, long *status, void *stream) {
 #define TRANSFER(name, opcode) \
     long name(int *file, char *base, size_t size, long offset, long skip) { \
         Request it = {0, base, offset, skip, size, file, opcode}; \
-        return move_now(it, begin(it)); \
+        return move_now(it, begin(it, 0)); \
     } \
     Status name##Async(int *file, char *base, size_t *size, long *offset, long *skip, long *status, void *stream) { \
         return queue((Request){0, base, *offset, *skip, *size, file, opcode}, status, stream); \
@@ -140,7 +156,7 @@ Status cuFileBatchIOSetUp(Batch **batch, int count) {
 }
 
 Status cuFileBatchIOSubmit(Batch *batch, int count, Request *requests) {
-    for (batch->requests = requests; batch->left < count; batch->left++) batch->flights[batch->left] = begin(requests[batch->left]);
+    for (batch->requests = requests; batch->left < count; batch->left++) batch->flights[batch->left] = begin(requests[batch->left], 0);
     return (Status){0};
 }
 

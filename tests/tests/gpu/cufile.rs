@@ -132,6 +132,31 @@ fn a_registered_stream_reads_and_writes() {
 
 #[test]
 #[ignore = "needs a GPU"]
+fn threads_queue_requests_through_one_stream_handle() {
+    let (context, _driver, file, _temporary, bytes) = sample();
+    let kernels = Kernels::load(&context).unwrap();
+    let read = |stream: &Stream, offset: usize| {
+        let buffer = DeviceBuffer::<u8>::zeroed(&context, 1 << 16).unwrap();
+        let request = Request::read(&file, buffer, .., offset as u64).unwrap();
+        kernels.spin(stream, Duration::from_micros(offset as u64 % 7 * 100), 1).unwrap();
+        let transfer = request.queue(stream).unwrap();
+        stream.synchronize().unwrap();
+        assert!(transfer.is_done().unwrap(), "the stream did not wait for the transfer");
+        assert!(transfer.wait().unwrap().buffer.to_vec().unwrap() == bytes[offset..][..1 << 16]);
+    };
+    for stream in [context.stream().unwrap(), context.per_thread_stream(), Stream::legacy(&context)]
+    {
+        thread::scope(|scope| {
+            for first in [0, 60, 120, 180] {
+                let (read, stream) = (&read, &stream);
+                scope.spawn(move || (first..first + 60).for_each(|offset| read(stream, offset)));
+            }
+        });
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
 fn a_batch_reads() {
     let (context, _driver, file, _temporary, bytes) = sample();
     let request = |index: u64| {

@@ -8,6 +8,7 @@ mod registered;
 mod registration;
 mod request;
 mod session;
+mod ticket;
 mod transfer;
 
 pub use self::batch::Batch;

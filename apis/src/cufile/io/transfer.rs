@@ -3,6 +3,7 @@
 use std::cell::UnsafeCell;
 
 use super::buffer::{Extent, prepare_for};
+use super::ticket::Ticket;
 use super::{Buffer, CUfileOpcode_t, Completed, Request, cuFileReadAsync, cuFileWriteAsync};
 use crate::Result;
 use crate::driver::awaiting::Work;
@@ -23,15 +24,22 @@ use crate::driver::{Completion, Event, Pending, Refused, Stream};
 /// ```
 #[derive(Debug)]
 #[must_use = "dropping this waits for the transfer, and ignores its result"]
-pub struct Transfer<B>(Pending<(Request<B>, Slots)>);
+pub struct Transfer<B>(Pending<Queued<B>>);
 
-/// What cuFile reads when the transfer's turn comes, and the status that it writes. They are in a
-/// `Vec` because moving one, unlike moving a `Box`, leaves pointers into it valid.
-#[derive(Debug)]
-struct Slots(Vec<UnsafeCell<(Extent, isize)>>);
+/// All that must last until the stream has passed a request.
+struct Queued<B> {
+    request: Request<B>,
+    /// What cuFile reads when the transfer's turn comes, and the status that it writes. They are in a
+    /// `Vec` because moving one, unlike moving a `Box`, leaves pointers into it valid.
+    slots: Vec<UnsafeCell<(Extent, isize)>>,
+    ticket: Option<Ticket>,
+}
 
 impl<B: Buffer + 'static> Request<B> {
     /// Queues the request after the work that is on `stream`. It needs CUDA 12.2.
+    ///
+    /// cuFile cannot take two calls for one stream at once, and cannot tell two threads' or two contexts'
+    /// default streams apart. In those cases the transfer runs on a new stream, for which `stream` waits.
     pub fn queue(self, stream: &Stream) -> Result<Transfer<B>> {
         Ok(self.try_queue(stream)?)
     }
@@ -45,8 +53,19 @@ impl<B: Buffer + 'static> Request<B> {
         // Taking the address may wait, which must not hold up other threads' captures of the stream.
         (self.base)(&mut self.buffer);
         // cuFile requires the count to start at 0.
-        let slots = Slots(vec![UnsafeCell::new((self.extent, 0))]);
-        let pending = Pending::queue(stream, (self, slots), |(request, slots)| {
+        let slots = vec![UnsafeCell::new((self.extent, 0))];
+        let started = Queued { request: self, slots, ticket: None }.start(stream);
+        started.map(Transfer).map_err(|refused| refused.map(|queued| queued.request))
+    }
+}
+
+impl<B: 'static> Queued<B> {
+    fn start(mut self, stream: &Stream) -> Result<Pending<Self>, Refused<Self>> {
+        let Some((ticket, _until_it_is_queued)) = Ticket::take(stream) else {
+            return Pending::queue_beside(stream, self, Self::start);
+        };
+        self.ticket = Some(ticket);
+        Pending::queue(stream, self, |Self { request, slots, .. }| {
             if request.is_empty() {
                 return Ok(());
             }
@@ -55,9 +74,9 @@ impl<B: Buffer + 'static> Request<B> {
             } else {
                 cuFileWriteAsync
             };
-            let (base, slots) = ((request.base)(&mut request.buffer), slots.0[0].get());
-            // SAFETY: the extent is within the buffer, and `Pending` keeps the file, the buffer and
-            // the slots alive and untouched until the stream has passed the transfer.
+            let (base, slots) = ((request.base)(&mut request.buffer), slots[0].get());
+            // SAFETY: the extent is within the buffer, the ticket keeps cuFile's queue in order, and `Pending`
+            // keeps the file, the buffer and the slots alive and untouched until the stream has passed them.
             stream.context().run(|| unsafe {
                 let (extent, status) = (&raw mut (*slots).0, &raw mut (*slots).1);
                 let (file_offset, buffer_offset) =
@@ -72,8 +91,7 @@ impl<B: Buffer + 'static> Request<B> {
                     stream.raw(),
                 )
             })
-        });
-        pending.map(Transfer).map_err(|refused| refused.map(|(request, _)| request))
+        })
     }
 }
 
@@ -94,8 +112,8 @@ impl<B> Transfer<B> {
     }
 }
 
-fn complete<B>((request, mut slots): (Request<B>, Slots)) -> Completed<B> {
-    request.complete(slots.0[0].get_mut().1)
+fn complete<B>(Queued { request, mut slots, .. }: Queued<B>) -> Completed<B> {
+    request.complete(slots[0].get_mut().1)
 }
 
 impl<B> Work for Transfer<B> {

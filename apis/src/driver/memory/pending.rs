@@ -11,6 +11,8 @@ use crate::driver::ownership::{drop_later, insist, thread};
 use crate::driver::{Completion, Event, Stream};
 use crate::{Error, Result};
 
+const NOT_IN_A_GRAPH: &str = "a transfer gives its buffer back once, so a graph cannot hold it";
+
 /// Holds a value while queued work uses it.
 ///
 /// It owns the value, where a borrow could be ended early by `mem::forget`. Dropping it waits. Inside
@@ -98,6 +100,32 @@ impl<T: 'static> Pending<T> {
         Self::start(stream, value, Memory::Unknown, work)
     }
 
+    /// Has `queue` put its work on a new stream, in the order that it would have on `stream`.
+    #[cfg(all(feature = "cufile", unix))]
+    pub(crate) fn queue_beside(
+        stream: &Stream,
+        value: T,
+        queue: impl FnOnce(T, &Stream) -> Result<Self, Refused<T>>,
+    ) -> Result<Self, Refused<T>> {
+        let fork = |announced| {
+            let (side, earlier) = (stream.context().stream()?, Event::untimed(stream.context())?);
+            stream.record_unguarded(&earlier)?;
+            side.wait_for_unguarded(&earlier).map(|()| (announced, side))
+        };
+        let (announced, side) = match stream.enter_uncaptured(NOT_IN_A_GRAPH).and_then(fork) {
+            Ok(forked) => forked,
+            Err(error) => return Err(Refused::new(error, value)),
+        };
+        let pending: Self = queue(value, &side)?;
+        let joined: Result<()> = pending.event().and_then(|done| stream.wait_for_unguarded(done));
+        drop(announced);
+        let Err(error) = joined else { return Ok(pending) };
+        Err(match pending.wait() {
+            Ok(value) => Refused::new(error, value),
+            Err(_) => Refused::without_value(error),
+        })
+    }
+
     /// Has `work` queue something on `stream` that uses memory which `value` owns and which does
     /// not move with it. No capture can begin there meanwhile, so `work` must bypass the guard.
     fn start(
@@ -106,9 +134,8 @@ impl<T: 'static> Pending<T> {
         memory: Memory<T>,
         work: impl FnOnce(&mut T) -> Result<()>,
     ) -> Result<Self, Refused<T>> {
-        let reason = "a transfer gives its buffer back once, so a graph cannot hold it";
         let prepare = |announced| Ok((announced, Event::untimed(stream.context())?));
-        let (announced, done) = match stream.enter_uncaptured(reason).and_then(prepare) {
+        let (announced, done) = match stream.enter_uncaptured(NOT_IN_A_GRAPH).and_then(prepare) {
             Ok(prepared) => prepared,
             Err(error) => return Err(Refused::new(error, value)),
         };
