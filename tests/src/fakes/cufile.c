@@ -13,7 +13,7 @@ typedef struct { int own, cuda; } Status;
 enum { DRIVER_ERROR = 5011, INVALID_VALUE = 5022, ALREADY_REGISTERED = 5023, READ = 0, WRITE = 1, COMPLETE = 0x10, FAILED = 0x40 };
 
 // Registered memory, or memory in flight.
-typedef struct Range { struct Range *next; char *base; size_t size; int kind, is_being_queued; void *stream; } Range;
+typedef struct Range { struct Range *next; char *base; size_t size; int kind; void *stream; } Range;
 static Range *registered, *in_flight;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -80,24 +80,17 @@ typedef struct { int mode; char *base; long offset, skip; size_t size; int *file
 
 static Range *begin(Request it, void *stream) {
     REQUIRE(it.size, "the real library refuses an empty request, or never ends it");
-    Range range = {.base = it.base + it.skip, .size = it.size, .stream = stream, .is_being_queued = !!stream};
+    Range range = {.base = it.base + it.skip, .size = it.size, .stream = stream};
     LOCKED(
-        for (Range *other = in_flight; other; other = other->next) {
-            REQUIRE(other->stream != stream || !other->is_being_queued, "two calls at once have the stream");
+        for (Range *other = in_flight; other && stream; other = other->next) {
+            REQUIRE(other->stream != stream, "the real library can abort with two transfers for one handle");
         }
         Range *flight = add(&in_flight, range)
     );
     return flight;
 }
 
-static void end(Range *flight) {
-    LOCKED(
-        for (Range *older = flight->next; older && flight->stream; older = older->next) {
-            REQUIRE(older->stream != flight->stream, "it overtook a transfer with the same stream handle");
-        }
-        take_out(&in_flight, flight)
-    );
-}
+static void end(Range *flight) { LOCKED(take_out(&in_flight, flight)); }
 
 static long move(Request it, void *stream) {
     char *memory = it.base + it.skip;
@@ -127,10 +120,9 @@ static void report(Outcome *it) { *it->status = it->count; end(it->flight); free
 
 static Status queue(Request it, long *status, void *stream) {
     Outcome *outcome = malloc(sizeof *outcome);
-    Range *flight = begin(it, stream);
-    *outcome = (Outcome){flight, move(it, stream), status};
-    usleep(100);
-    LOCKED(flight->is_being_queued = 0);
+    // The real library may allocate here. This takes nothing, but a capture minds it just as much.
+    DRIVER("cuMemAlloc_v2")(&(void *){0}, (size_t)0);
+    *outcome = (Outcome){begin(it, stream), move(it, stream), status};
     REQUIRE(!DRIVER("cuLaunchHostFunc")(stream, report, outcome), "the stream takes no work");
     return (Status){0};
 }
@@ -162,11 +154,7 @@ Status cuFileBatchIOSubmit(Batch *batch, int count, Request *requests) {
 
 Status cuFileBatchIOGetStatus(Batch *batch, int least, int *count, Event *event) {
     Request it = batch->requests[--batch->left];
-    // The real work is on other threads, so a capture on this one does not notice it.
-    int relaxed = 2;
-    DRIVER("cuThreadExchangeStreamCaptureMode")(&relaxed);
     long status = move_now(it, batch->flights[batch->left]);
-    DRIVER("cuThreadExchangeStreamCaptureMode")(&relaxed);
     *event = (Event){it.cookie, status < 0 ? FAILED : COMPLETE, status};
     *count = 1;
     return (Status){0};

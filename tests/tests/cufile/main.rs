@@ -1,80 +1,22 @@
-//! cuFile's Rust API: real transfers on the host, and faults from a fake.
+//! cuFile's Rust API, with faults from a fake.
 #![cfg(unix)]
 
+mod real;
 mod registrations;
 
+use std::io;
 use std::sync::atomic::Ordering::SeqCst;
-use std::{fs, io};
 
 use cuda_api::cufile::{self, Batch, Driver, File, Registered, Request};
 use cuda_api::driver::{CUresult, Context, Device, DeviceBuffer, Stream};
 use cuda_api::{ErrorKind, libraries};
 use cuda_api_tests::{Case, fakes, simulator};
 
-fn real(release: &str) -> Case {
-    Case::new()
-        .real("cufile", release)
-        .variable("LD_PRELOAD", |root| root.fake("shim.so", fakes::PROC_MODULES))
-}
-
-#[test]
-fn real_cufile_ends_a_batch_whose_requests_move_nothing() {
-    for release in ["13.1", "13.5"] {
-        real(release).run(|_| {
-            let temporary = tempfile::NamedTempFile::new_in("/dev/shm").unwrap();
-            fs::write(&temporary, [7; 10]).unwrap();
-            let file =
-                File::register(&Driver::open().unwrap(), temporary.reopen().unwrap()).unwrap();
-            let read = |len, offset| Request::read(&file, vec![0_u8; 8], ..len, offset).unwrap();
-            let counts = |requests| {
-                let completed = Batch::submit(requests).unwrap().wait().unwrap();
-                Vec::from_iter(completed.into_iter().map(|it| it.result.unwrap()))
-            };
-            assert_eq!(counts(vec![Request::write(&file, Vec::new(), .., 0).unwrap()]), [0]);
-            assert_eq!(
-                counts(vec![read(0, 0), read(8, 4), read(8, 10), read(0, 3), read(5, 0)]),
-                [0, 6, 0, 0, 5]
-            );
-        });
-    }
-}
-
-#[test]
-fn real_cufile_reads_and_writes_host_memory() {
-    for (release, version) in [("13.1", "1.16"), ("13.5", "1.20")] {
-        real(release).run(|_| {
-            // Without udev's data, cuFile takes only files in memory.
-            let temporary = tempfile::NamedTempFile::new_in("/dev/shm").unwrap();
-            assert_eq!(cufile::version().unwrap().to_string(), version);
-            let driver = Driver::open().unwrap();
-            let file = File::register(&driver, temporary.reopen().unwrap()).unwrap();
-
-            let words: Vec<u32> = (0..300_000).collect();
-            file.write_at(&words, 4.., 8).unwrap();
-            let bytes = fs::read(temporary.path()).unwrap();
-            assert_eq!((bytes.len(), &bytes[8..16]), (1_200_004, &[1, 0, 0, 0, 2, 0, 0, 0][..]));
-
-            let mut back = Registered::new(&driver, vec![0_u32; 400_000]).unwrap();
-            assert_eq!(file.read_at(&mut back, 4.., 8).unwrap(), 1_199_996);
-            assert_eq!(back.into_inner()[..300_000], words);
-            assert_eq!(file.read_at(&mut [0_u8; 8][..], .., 1 << 30).unwrap(), 0);
-
-            let read_only =
-                File::register(&driver, fs::File::open(temporary.path()).unwrap()).unwrap();
-            let error = read_only.write_at(&words, .., 0).unwrap_err();
-            assert_eq!(
-                error.to_string(),
-                "cuFileWrite failed: CU_FILE_INVALID_FILE_OPEN_FLAG (5019)"
-            );
-        });
-    }
-}
-
 /// A file of 100 bytes, each its own offset, that moves at most 7 at a time.
 const FAKE: &str = "
     #include <dlfcn.h>
     typedef struct { int own, cuda; } Pair;
-    int opened, interruptions, lie, status_error, silences, first_state, cancel_error, before_last_buffer;
+    int opened, last_skip, interruptions, lie, status_error, silences, first_state, cancel_error, before_last_buffer;
     _Atomic int registered, is_held, is_deregistering;
     Pair cuFileDriverOpen() { opened++; return (Pair){0}; }
     Pair cuFileDriverClose_v2() { opened--; return (Pair){0}; }
@@ -96,6 +38,7 @@ const FAKE: &str = "
     long cuFileWrite(void *file, char *base, long size, long offset, long skip) { return transfer(0, size, offset, 7); }
     Pair cuFileWriteAsync() { return (Pair){0}; }
     Pair cuFileReadAsync(void *file, char *base, long *size, long *offset, long *skip, long *status, void *stream) {
+        last_skip = *skip;
         *status += transfer(base + *skip, *size, *offset, 100);
         return (Pair){0};
     }
@@ -209,6 +152,46 @@ fn deferred_statuses_are_decoded() {
         check_deferred(Batch::submit(requests(&file)).unwrap().wait().unwrap());
         drop(Batch::submit(requests(&file)));
         assert!(Batch::<Vec<u8>>::submit(Vec::new()).unwrap().wait().unwrap().is_empty());
+    });
+}
+
+#[test]
+fn a_stream_gets_an_offset_only_into_a_registered_buffer() {
+    fn read<B: cufile::BufferMut + 'static>(file: &File, buffer: B) -> (B, i32) {
+        let stream = simulator::context(0).stream().unwrap();
+        let completed = Request::read(file, buffer, 2.., 7).unwrap().queue(&stream).unwrap().wait();
+        (completed.unwrap().buffer, fakes::knob(&libraries::CUFILE, "last_skip").load(SeqCst))
+    }
+
+    leaking([0, 0], |file| {
+        let registered = Registered::new(&Driver::open().unwrap(), vec![0_u8; 4]).unwrap();
+        let (registered, skip) = read(&file, registered);
+        assert_eq!((&registered[..], skip), (&[0, 0, 7, 8][..], 2));
+        let mut plain = registered.into_inner();
+        plain.fill(1);
+        assert_eq!(read(&file, plain), (vec![1, 1, 7, 8], 0));
+    });
+}
+
+#[test]
+fn a_request_comes_back_if_a_streams_second_transfer_fails_to_start() {
+    leaking([0, 0], |file| {
+        let stream = simulator::context(0).stream().unwrap();
+        let request = || Request::read(&file, vec![0_u8; 2], .., 7).unwrap();
+        let first = request().queue(&stream).unwrap();
+        for (function, nth) in [
+            ("cuStreamCreateWithPriority", 1),
+            ("cuStreamWaitEvent", 1),
+            ("cuEventRecord", 2),
+            ("cuStreamWaitEvent", 2),
+        ] {
+            simulator::fail_nth(function, nth, CUresult::CUDA_ERROR_OUT_OF_MEMORY);
+            let (error, request) = request().try_queue(&stream).unwrap_err().into_parts();
+            assert_eq!(error.function(), Some(function));
+            assert_eq!(request.unwrap().queue(&stream).unwrap().wait().unwrap().buffer, [7, 8]);
+        }
+        drop((first, stream));
+        simulator::finish(&[]);
     });
 }
 

@@ -8,7 +8,7 @@ use super::session::prepare;
 use super::{
     Buffer, CUfileBatchHandle_t, CUfileBatchMode_t, CUfileIOEvents_t, CUfileIOParams_t,
     CUfileIOParams_t_u, CUfileIOParams_t_u_batch, CUfileStatus_t as State, Completed, Request,
-    cuFileBatchIOCancel, cuFileBatchIODestroy, cuFileBatchIOGetStatus, cuFileBatchIOSetUp,
+    access, cuFileBatchIOCancel, cuFileBatchIODestroy, cuFileBatchIOGetStatus, cuFileBatchIOSetUp,
     cuFileBatchIOSubmit, timespec,
 };
 use crate::__private::written;
@@ -140,6 +140,7 @@ impl<B: Buffer + 'static> Batch<B> {
         let count = c_uint::try_from(requests.iter().filter(|request| !request.is_empty()).count())
             .map_err(|_| Error::invalid_argument("too many requests for one batch"))?;
         for request in &mut *requests {
+            access::check(request)?;
             request.claim = prepare_for(&request.buffer)?;
         }
         let mut contexts =

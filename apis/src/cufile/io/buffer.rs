@@ -6,7 +6,7 @@ use std::ptr;
 
 use super::aliases::Claim;
 use super::session::prepare;
-use crate::driver::ownership::thread;
+use crate::driver::ownership::{Relaxed, thread};
 use crate::driver::{
     CU_STREAM_LEGACY, Context, DeviceBuffer, DeviceView, DeviceViewMut, PinnedBuffer, Pod,
     SharedView, cuStreamSynchronize,
@@ -133,6 +133,8 @@ pub(super) fn addresses(buffer: &(impl Buffer + ?Sized)) -> Range<usize> {
 
 /// Runs `call` with the buffer's context current, if it has one.
 pub(super) fn within<T>(context: Option<&Context>, call: impl FnOnce() -> Result<T>) -> Result<T> {
+    // cuFile may allocate or wait, which would end this thread's capture.
+    let _relaxed: Option<Relaxed> = if thread::is_free() { None } else { Relaxed::new() };
     match context {
         Some(context) => context.run(call),
         None => call(),

@@ -1,5 +1,6 @@
 //! The Rust API, which needs file descriptors.
 
+mod access;
 mod aliases;
 mod batch;
 mod buffer;

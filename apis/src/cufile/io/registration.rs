@@ -1,14 +1,25 @@
-//! The end of a buffer's registration.
+//! A buffer's registration, and its end.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::ptr;
+use std::sync::Mutex;
 
 use super::buffer::addresses;
 use super::session::prepare;
 use super::{Buffer, Driver, aliases, cuFileBufDeregister};
 use crate::Result;
 use crate::driver::Context;
-use crate::driver::ownership::{deregister_later_without_context, thread};
+use crate::driver::ownership::{deregister_later_without_context, lock, thread};
+
+/// The first address and the size of each [`Registration`].
+static SIZES: Mutex<BTreeMap<usize, usize>> = Mutex::new(BTreeMap::new());
+
+/// Whether just these bytes have a [`Registration`]. If so, they stay registered while they are claimed.
+pub(super) fn is_registered(buffer: &impl Buffer) -> bool {
+    let memory: Range<usize> = addresses(buffer);
+    lock(&SIZES).get(&memory.start) == Some(&memory.len())
+}
 
 /// Deregisters its memory on drop, or as soon after as can be.
 pub(super) struct Registration {
@@ -30,6 +41,7 @@ impl Registration {
     pub(super) unsafe fn new(driver: &Driver, buffer: &impl Buffer) -> Self {
         let (memory, context) = (addresses(buffer), buffer.context().cloned());
         let entry = Entry { memory, context, driver: driver.clone() };
+        lock(&SIZES).insert(entry.memory.start, entry.memory.len());
         Self { entry, may_be_aliased: buffer.may_be_aliased() }
     }
 }
@@ -37,6 +49,7 @@ impl Registration {
 impl Drop for Registration {
     #[inline]
     fn drop(&mut self) {
+        lock(&SIZES).remove(&self.entry.memory.start);
         match &self.entry.context {
             _ if self.may_be_aliased => aliases::end(self.entry.clone()),
             Some(context) if thread::is_free() => drop(context.run(self.entry.undoing())),

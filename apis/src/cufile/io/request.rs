@@ -125,6 +125,10 @@ impl<B> Request<B> {
         self.buffer
     }
 
+    pub(super) fn is_a_read(&self) -> bool {
+        self.opcode == CUfileOpcode_t::CUFILE_READ
+    }
+
     /// cuFile must not see such a request: a batch would never end, and a stream refuses it.
     pub(super) fn is_empty(&self) -> bool {
         self.extent.size == 0

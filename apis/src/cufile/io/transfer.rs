@@ -1,13 +1,18 @@
 //! Transfers that take their turn on a stream.
 
 use std::cell::UnsafeCell;
+use std::ffi::c_void;
+use std::mem;
 
-use super::buffer::{Extent, prepare_for};
+use super::buffer::{Extent, prepare_for, within};
+use super::registration::is_registered;
 use super::ticket::Ticket;
-use super::{Buffer, CUfileOpcode_t, Completed, Request, cuFileReadAsync, cuFileWriteAsync};
+use super::{Buffer, Completed, Request, cuFileReadAsync, cuFileWriteAsync};
 use crate::Result;
 use crate::driver::awaiting::Work;
 use crate::driver::{Completion, Event, Pending, Refused, Stream};
+use crate::libraries::CUFILE;
+use crate::stack::is_replaced;
 
 /// A [`Request`] on a stream. Dropping it waits, and if a wait fails, the buffer is leaked.
 ///
@@ -29,6 +34,8 @@ pub struct Transfer<B>(Pending<Queued<B>>);
 /// All that must last until the stream has passed a request.
 struct Queued<B> {
     request: Request<B>,
+    /// How far into the buffer the address is that cuFile gets.
+    skip: usize,
     /// What cuFile reads when the transfer's turn comes, and the status that it writes. They are in a
     /// `Vec` because moving one, unlike moving a `Box`, leaves pointers into it valid.
     slots: Vec<UnsafeCell<(Extent, isize)>>,
@@ -38,8 +45,8 @@ struct Queued<B> {
 impl<B: Buffer + 'static> Request<B> {
     /// Queues the request after the work that is on `stream`. It needs CUDA 12.2.
     ///
-    /// cuFile cannot take two calls for one stream at once, and cannot tell two threads' or two contexts'
-    /// default streams apart. In those cases the transfer runs on a new stream, for which `stream` waits.
+    /// cuFile can abort if it has two transfers for one stream. So while another [`Transfer`] of `stream`
+    /// exists, this one runs on a new stream, in the same order. That one has no `cuFileStreamRegister`.
     pub fn queue(self, stream: &Stream) -> Result<Transfer<B>> {
         Ok(self.try_queue(stream)?)
     }
@@ -52,46 +59,53 @@ impl<B: Buffer + 'static> Request<B> {
         }
         // Taking the address may wait, which must not hold up other threads' captures of the stream.
         (self.base)(&mut self.buffer);
+        let mut extent: Extent = self.extent;
+        // On a stream, cuFile takes an offset only into a registered buffer.
+        let is_whole: bool = extent.buffer_offset == 0 || is_registered(&self.buffer);
+        let skip: usize = if is_whole { 0 } else { mem::take(&mut extent.buffer_offset) as usize };
         // cuFile requires the count to start at 0.
-        let slots = vec![UnsafeCell::new((self.extent, 0))];
-        let started = Queued { request: self, slots, ticket: None }.start(stream);
+        let slots = vec![UnsafeCell::new((extent, 0))];
+        let started = Queued { request: self, skip, slots, ticket: None }.start(stream);
         started.map(Transfer).map_err(|refused| refused.map(|queued| queued.request))
     }
 }
 
 impl<B: 'static> Queued<B> {
     fn start(mut self, stream: &Stream) -> Result<Pending<Self>, Refused<Self>> {
-        let Some((ticket, _until_it_is_queued)) = Ticket::take(stream) else {
+        self.ticket = Ticket::take(stream);
+        let function: &str =
+            if self.request.is_a_read() { "cuFileReadAsync" } else { "cuFileWriteAsync" };
+        // A double keeps no queue, and may stand beside a driver that makes no streams.
+        if self.ticket.is_none() && !is_replaced(&CUFILE, function) {
             return Pending::queue_beside(stream, self, Self::start);
-        };
-        self.ticket = Some(ticket);
-        Pending::queue(stream, self, |Self { request, slots, .. }| {
-            if request.is_empty() {
-                return Ok(());
-            }
-            let call = if request.opcode == CUfileOpcode_t::CUFILE_READ {
-                cuFileReadAsync
-            } else {
-                cuFileWriteAsync
-            };
-            let (base, slots) = ((request.base)(&mut request.buffer), slots[0].get());
-            // SAFETY: the extent is within the buffer, the ticket keeps cuFile's queue in order, and `Pending`
-            // keeps the file, the buffer and the slots alive and untouched until the stream has passed them.
-            stream.context().run(|| unsafe {
-                let (extent, status) = (&raw mut (*slots).0, &raw mut (*slots).1);
-                let (file_offset, buffer_offset) =
-                    (&raw mut (*extent).file_offset, &raw mut (*extent).buffer_offset);
-                call(
-                    request.file.as_raw(),
-                    base,
-                    &raw mut (*extent).size,
-                    file_offset,
-                    buffer_offset,
-                    status,
-                    stream.raw(),
-                )
-            })
+        }
+        Pending::queue(stream, self, |queued| match queued.request.is_empty() {
+            true => Ok(()),
+            // SAFETY: the ticket is for this stream, and `Pending` keeps `queued` until that has passed it.
+            false => within(Some(stream.context()), || unsafe { queued.hand_over(stream) }),
         })
+    }
+
+    /// # Safety
+    /// `self` must have a ticket for `stream`, and stay alive and untouched until that has passed the transfer.
+    unsafe fn hand_over(&mut self, stream: &Stream) -> Result<()> {
+        let Self { request, skip, slots, .. } = self;
+        let call = if request.is_a_read() { cuFileReadAsync } else { cuFileWriteAsync };
+        let base: *mut c_void = (request.base)(&mut request.buffer).wrapping_byte_add(*skip);
+        let slots: *mut (Extent, isize) = slots[0].get();
+        // SAFETY: the extent is within the buffer, and the caller keeps that, the file and the slots.
+        unsafe {
+            let (extent, status) = (&raw mut (*slots).0, &raw mut (*slots).1);
+            call(
+                request.file.as_raw(),
+                base,
+                &raw mut (*extent).size,
+                &raw mut (*extent).file_offset,
+                &raw mut (*extent).buffer_offset,
+                status,
+                stream.raw(),
+            )
+        }
     }
 }
 

@@ -23,11 +23,11 @@ pub(in crate::driver) fn insist(mut wait: impl FnMut() -> Result<()>) -> Result<
 }
 
 /// Keeps this thread's waits from ending a capture, until it is dropped.
-pub(in crate::driver) struct Relaxed(CUstreamCaptureMode);
+pub(crate) struct Relaxed(CUstreamCaptureMode);
 
 impl Relaxed {
     /// Without one, a wait may still succeed, and its own error says more.
-    pub(in crate::driver) fn new() -> Option<Self> {
+    pub(crate) fn new() -> Option<Self> {
         exchange(CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED).map(Self)
     }
 }

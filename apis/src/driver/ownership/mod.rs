@@ -19,7 +19,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub(super) use self::capture::Capture;
-pub(super) use self::insist::{Relaxed, insist};
+pub(crate) use self::insist::Relaxed;
+pub(super) use self::insist::insist;
 pub(crate) use self::later::drop_later;
 #[cfg(all(feature = "cufile", unix))]
 pub(crate) use self::later::{catch_up_without_context, deregister_later_without_context};

@@ -172,6 +172,7 @@ fn some_memory(turn: &mut Turn) -> Outcome<Idle> {
         "idle" => turn.take(),
         "shared" => {
             let Shared(view, values) = &*turn.get::<Shared>()?;
+            // cuFile refuses a view that begins where a shorter one is registered.
             let start: usize = turn.choose([0, 0, view.len() / 2]);
             Ok(Idle(Memory::Shared(view.slice_shared(start..)), values[start..].to_vec()))
         }

@@ -1,20 +1,14 @@
-use std::ffi::c_uint;
+mod requests;
+
 use std::time::Duration;
 use std::{fs, thread};
 
-use cuda_api::cuda_api;
-use cuda_api::cufile::{
-    Batch, CUfileError, Driver, File, Registered, Request, cuFileStreamDeregister,
-};
-use cuda_api::driver::{CUstream, Context, DeviceBuffer, Graph, RecordedGraph, Stream};
-use cuda_api_tests::{Kernels, block_on, poll_once};
+use cuda_api::cufile::{Batch, Driver, File, Registered, Request};
+use cuda_api::driver::{Context, DeviceBuffer, Graph, Stream};
+use cuda_api_tests::Kernels;
 use tempfile::NamedTempFile;
 
 use crate::context;
-
-#[rustfmt::skip]
-#[cuda_api(lib="cufile", status=CUfileError, min_version="12.2")]
-unsafe extern "C" fn cuFileStreamRegister(stream: CUstream, flags: c_uint) -> CUfileError;
 
 const SIZE: usize = 3 << 20;
 
@@ -70,32 +64,6 @@ fn a_streams_buffer_and_its_views_go_from_and_to_a_file_in_order() {
 
 #[test]
 #[ignore = "needs a GPU"]
-fn a_request_can_be_awaited_or_cancelled_but_not_recorded() {
-    let (context, _driver, file, _temporary, bytes) = sample();
-    let (stream, kernels) = (context.stream().unwrap(), Kernels::load(&context).unwrap());
-    let request = || Request::read(&file, stream.alloc::<u8>(4096).unwrap(), .., 0).unwrap();
-    let queue = |request: Request<_>| {
-        kernels.spin(&stream, Duration::from_millis(20), 1).unwrap();
-        request.queue(&stream).unwrap()
-    };
-    let transfer = queue(request());
-    drop(poll_once(&mut transfer.done()));
-    let runtime = tokio::runtime::Builder::new_multi_thread().build().unwrap();
-    let awaited = runtime.block_on(runtime.spawn(transfer.into_future())).unwrap();
-    for completed in [awaited.unwrap(), block_on(queue(request())).unwrap()] {
-        assert_eq!(completed.result.unwrap(), 4096);
-        assert_eq!(completed.buffer.to_vec().unwrap(), bytes[..4096]);
-    }
-    drop(poll_once(&mut queue(request()).into_future()));
-    assert!(stream.is_done().unwrap(), "the buffer was freed in flight");
-
-    let request = request();
-    let error = RecordedGraph::record(&stream, |stream| request.queue(stream)).unwrap_err();
-    assert!(error.to_string().contains("a transfer"), "{error}");
-}
-
-#[test]
-#[ignore = "needs a GPU"]
 fn a_file_gets_what_was_just_written_to_the_buffer() {
     let (context, _driver, file, temporary, _bytes) = sample();
     let mut buffer = DeviceBuffer::<u8>::zeroed(&context, 4096).unwrap();
@@ -103,88 +71,6 @@ fn a_file_gets_what_was_just_written_to_the_buffer() {
         buffer.write(0, &[value; 4096]).unwrap();
         file.write_at(&buffer, .., 0).unwrap();
         assert_eq!(fs::read(&temporary).unwrap()[..4096], [value; 4096]);
-    }
-}
-
-#[test]
-#[ignore = "needs a GPU"]
-fn a_registered_stream_reads_and_writes() {
-    let (context, _driver, file, temporary, bytes) = sample();
-    let stream = Stream::new(&context).unwrap();
-    // SAFETY: the stream is live.
-    unsafe { cuFileStreamRegister(stream.as_raw(), 0) }.unwrap();
-    let buffer = DeviceBuffer::<u8>::zeroed(&context, 8192).unwrap();
-    let read =
-        Request::read(&file, buffer, .., 4096).unwrap().queue(&stream).unwrap().wait().unwrap();
-    assert_eq!(
-        (read.result.unwrap(), &read.buffer.to_vec().unwrap()[..]),
-        (8192, &bytes[4096..12288])
-    );
-    let written =
-        Request::write(&file, read.buffer, .., 0).unwrap().queue(&stream).unwrap().wait().unwrap();
-    assert_eq!(
-        (written.result.unwrap(), &fs::read(&temporary).unwrap()[..8192]),
-        (8192, &bytes[4096..12288])
-    );
-    // SAFETY: the stream is live, and idle.
-    unsafe { cuFileStreamDeregister(stream.as_raw()) }.unwrap();
-}
-
-#[test]
-#[ignore = "needs a GPU"]
-fn threads_queue_requests_through_one_stream_handle() {
-    let (context, _driver, file, _temporary, bytes) = sample();
-    let kernels = Kernels::load(&context).unwrap();
-    let read = |stream: &Stream, offset: usize| {
-        let buffer = DeviceBuffer::<u8>::zeroed(&context, 1 << 16).unwrap();
-        let request = Request::read(&file, buffer, .., offset as u64).unwrap();
-        kernels.spin(stream, Duration::from_micros(offset as u64 % 7 * 100), 1).unwrap();
-        let transfer = request.queue(stream).unwrap();
-        stream.synchronize().unwrap();
-        assert!(transfer.is_done().unwrap(), "the stream did not wait for the transfer");
-        assert!(transfer.wait().unwrap().buffer.to_vec().unwrap() == bytes[offset..][..1 << 16]);
-    };
-    for stream in [context.stream().unwrap(), context.per_thread_stream(), Stream::legacy(&context)]
-    {
-        thread::scope(|scope| {
-            for first in [0, 60, 120, 180] {
-                let (read, stream) = (&read, &stream);
-                scope.spawn(move || (first..first + 60).for_each(|offset| read(stream, offset)));
-            }
-        });
-    }
-}
-
-#[test]
-#[ignore = "needs a GPU"]
-fn a_batch_reads() {
-    let (context, _driver, file, _temporary, bytes) = sample();
-    let request = |index: u64| {
-        Request::read(&file, DeviceBuffer::<u8>::zeroed(&context, 4096).unwrap(), .., index * 4096)
-            .unwrap()
-    };
-    let completed = Batch::submit((0..4).map(request).collect()).unwrap().wait().unwrap();
-    assert_eq!(completed.len(), 4);
-    for (completed, expected) in completed.into_iter().zip(bytes.chunks(4096)) {
-        assert_eq!(
-            (completed.result.unwrap(), &completed.buffer.to_vec().unwrap()[..]),
-            (4096, expected)
-        );
-    }
-}
-
-#[test]
-#[ignore = "needs a GPU"]
-fn requests_end_although_they_move_little_or_nothing() {
-    let (context, _driver, file, _temporary, _bytes) = sample();
-    let stream = context.stream().unwrap();
-    for (len, offset, count) in [(0, 0, 0), (8, SIZE - 3, 3), (8, SIZE, 0), (8, 2 * SIZE, 0)] {
-        let request =
-            || Request::read(&file, stream.alloc::<u8>(len).unwrap(), .., offset as u64).unwrap();
-        let mut completed = Batch::submit(vec![request()]).unwrap().wait().unwrap();
-        completed.push(request().queue(&stream).unwrap().wait().unwrap());
-        let counts = Vec::from_iter(completed.into_iter().map(|it| it.result.unwrap()));
-        assert_eq!(counts, [count; 2], "{len} bytes at {offset}");
     }
 }
 
