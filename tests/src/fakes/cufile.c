@@ -13,7 +13,7 @@ typedef struct { int own, cuda; } Status;
 enum { DRIVER_ERROR = 5011, INVALID_VALUE = 5022, ALREADY_REGISTERED = 5023, READ = 0, WRITE = 1, COMPLETE = 0x10, FAILED = 0x40 };
 
 // Registered memory, or memory in flight.
-typedef struct Range { struct Range *next; char *base; size_t size; int kind; void *stream; } Range;
+typedef struct Range { struct Range *next; char *base; size_t size; int kind, is_being_queued; void *stream; } Range;
 static Range *registered, *in_flight;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -80,17 +80,24 @@ typedef struct { int mode; char *base; long offset, skip; size_t size; int *file
 
 static Range *begin(Request it, void *stream) {
     REQUIRE(it.size, "the real library refuses an empty request, or never ends it");
-    Range range = {.base = it.base + it.skip, .size = it.size, .stream = stream};
+    Range range = {.base = it.base + it.skip, .size = it.size, .stream = stream, .is_being_queued = !!stream};
     LOCKED(
-        for (Range *other = in_flight; other && stream; other = other->next) {
-            REQUIRE(other->stream != stream, "the real library can abort with two transfers for one handle");
+        for (Range *other = in_flight; other; other = other->next) {
+            REQUIRE(other->stream != stream || !other->is_being_queued, "two calls at once have the stream");
         }
         Range *flight = add(&in_flight, range)
     );
     return flight;
 }
 
-static void end(Range *flight) { LOCKED(take_out(&in_flight, flight)); }
+static void end(Range *flight) {
+    LOCKED(
+        for (Range *older = flight->next; older && flight->stream; older = older->next) {
+            REQUIRE(older->stream != flight->stream, "it overtook a transfer with the same stream handle");
+        }
+        take_out(&in_flight, flight)
+    );
+}
 
 static long move(Request it, void *stream) {
     char *memory = it.base + it.skip;
@@ -122,7 +129,11 @@ static Status queue(Request it, long *status, void *stream) {
     Outcome *outcome = malloc(sizeof *outcome);
     // The real library may allocate here. This takes nothing, but a capture minds it just as much.
     DRIVER("cuMemAlloc_v2")(&(void *){0}, (size_t)0);
-    *outcome = (Outcome){begin(it, stream), move(it, stream), status};
+    Range *flight = begin(it, stream);
+    *outcome = (Outcome){flight, move(it, stream), status};
+    // Time for another thread to call too.
+    usleep(100);
+    LOCKED(flight->is_being_queued = 0);
     REQUIRE(!DRIVER("cuLaunchHostFunc")(stream, report, outcome), "the stream takes no work");
     return (Status){0};
 }

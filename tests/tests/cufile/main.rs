@@ -3,12 +3,13 @@
 
 mod real;
 mod registrations;
+mod streams;
 
 use std::io;
 use std::sync::atomic::Ordering::SeqCst;
 
 use cuda_api::cufile::{self, Batch, Driver, File, Registered, Request};
-use cuda_api::driver::{CUresult, Context, Device, DeviceBuffer, Stream};
+use cuda_api::driver::{CUresult, Context, Device, DeviceBuffer, Graph, Stream};
 use cuda_api::{ErrorKind, libraries};
 use cuda_api_tests::{Case, fakes, simulator};
 
@@ -16,7 +17,7 @@ use cuda_api_tests::{Case, fakes, simulator};
 const FAKE: &str = "
     #include <dlfcn.h>
     typedef struct { int own, cuda; } Pair;
-    int opened, last_skip, interruptions, lie, status_error, silences, first_state, cancel_error, before_last_buffer;
+    int opened, last_skip, streams, interruptions, lie, status_error, silences, first_state, cancel_error, before_last_buffer;
     _Atomic int registered, is_held, is_deregistering;
     Pair cuFileDriverOpen() { opened++; return (Pair){0}; }
     Pair cuFileDriverClose_v2() { opened--; return (Pair){0}; }
@@ -36,7 +37,11 @@ const FAKE: &str = "
         return transfer(base + skip, size, offset, 7);
     }
     long cuFileWrite(void *file, char *base, long size, long offset, long skip) { return transfer(0, size, offset, 7); }
-    Pair cuFileWriteAsync() { return (Pair){0}; }
+    static void note(void *stream) { static void *last; streams += stream != last; last = stream; }
+    Pair cuFileWriteAsync(void *file, char *base, long *size, long *offset, long *skip, long *status, void *stream) {
+        note(stream);
+        return (Pair){0};
+    }
     Pair cuFileReadAsync(void *file, char *base, long *size, long *offset, long *skip, long *status, void *stream) {
         last_skip = *skip;
         *status += transfer(base + *skip, *size, *offset, 100);
@@ -152,46 +157,6 @@ fn deferred_statuses_are_decoded() {
         check_deferred(Batch::submit(requests(&file)).unwrap().wait().unwrap());
         drop(Batch::submit(requests(&file)));
         assert!(Batch::<Vec<u8>>::submit(Vec::new()).unwrap().wait().unwrap().is_empty());
-    });
-}
-
-#[test]
-fn a_stream_gets_an_offset_only_into_a_registered_buffer() {
-    fn read<B: cufile::BufferMut + 'static>(file: &File, buffer: B) -> (B, i32) {
-        let stream = simulator::context(0).stream().unwrap();
-        let completed = Request::read(file, buffer, 2.., 7).unwrap().queue(&stream).unwrap().wait();
-        (completed.unwrap().buffer, fakes::knob(&libraries::CUFILE, "last_skip").load(SeqCst))
-    }
-
-    leaking([0, 0], |file| {
-        let registered = Registered::new(&Driver::open().unwrap(), vec![0_u8; 4]).unwrap();
-        let (registered, skip) = read(&file, registered);
-        assert_eq!((&registered[..], skip), (&[0, 0, 7, 8][..], 2));
-        let mut plain = registered.into_inner();
-        plain.fill(1);
-        assert_eq!(read(&file, plain), (vec![1, 1, 7, 8], 0));
-    });
-}
-
-#[test]
-fn a_request_comes_back_if_a_streams_second_transfer_fails_to_start() {
-    leaking([0, 0], |file| {
-        let stream = simulator::context(0).stream().unwrap();
-        let request = || Request::read(&file, vec![0_u8; 2], .., 7).unwrap();
-        let first = request().queue(&stream).unwrap();
-        for (function, nth) in [
-            ("cuStreamCreateWithPriority", 1),
-            ("cuStreamWaitEvent", 1),
-            ("cuEventRecord", 2),
-            ("cuStreamWaitEvent", 2),
-        ] {
-            simulator::fail_nth(function, nth, CUresult::CUDA_ERROR_OUT_OF_MEMORY);
-            let (error, request) = request().try_queue(&stream).unwrap_err().into_parts();
-            assert_eq!(error.function(), Some(function));
-            assert_eq!(request.unwrap().queue(&stream).unwrap().wait().unwrap().buffer, [7, 8]);
-        }
-        drop((first, stream));
-        simulator::finish(&[]);
     });
 }
 

@@ -5,7 +5,7 @@ use std::thread;
 use std::time::Duration;
 
 use cuda_api::cufile::Buffer;
-use cuda_api::driver::{Graph, PinnedBuffer};
+use cuda_api::driver::PinnedBuffer;
 use cuda_api_dlpack::Tensor;
 use cuda_api_tests::yield_until;
 

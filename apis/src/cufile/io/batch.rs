@@ -140,7 +140,7 @@ impl<B: Buffer + 'static> Batch<B> {
         let count = c_uint::try_from(requests.iter().filter(|request| !request.is_empty()).count())
             .map_err(|_| Error::invalid_argument("too many requests for one batch"))?;
         for request in &mut *requests {
-            access::check(request)?;
+            access::check_for_a_batch(request)?;
             request.claim = prepare_for(&request.buffer)?;
         }
         let mut contexts =

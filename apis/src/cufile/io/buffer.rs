@@ -134,14 +134,14 @@ pub(super) fn addresses(buffer: &(impl Buffer + ?Sized)) -> Range<usize> {
 /// Runs `call` with the buffer's context current, if it has one.
 pub(super) fn within<T>(context: Option<&Context>, call: impl FnOnce() -> Result<T>) -> Result<T> {
     // cuFile may allocate or wait, which would end this thread's capture.
-    let _relaxed: Option<Relaxed> = if thread::is_free() { None } else { Relaxed::new() };
+    let _relaxed: Option<Relaxed> = Relaxed::in_a_capture();
     match context {
         Some(context) => context.run(call),
         None => call(),
     }
 }
 
-/// Like [`within`], after the work that is on the default stream, for which cuFile does not wait by
+/// Runs `call` in the context, after the work on its default stream, for which cuFile does not wait by
 /// itself. It may use that stream too, so captures that would mind are kept away.
 pub(super) fn in_order<T>(
     context: Option<&Context>,
@@ -152,7 +152,7 @@ pub(super) fn in_order<T>(
             // SAFETY: the handle stands for the current context's default stream.
             unsafe { cuStreamSynchronize(CU_STREAM_LEGACY) }.and_then(|()| call())
         }),
-        None => call(),
+        None => within(None, call),
     }
 }
 
@@ -193,6 +193,12 @@ impl Extent {
             )));
         }
         Ok(Self { size, buffer_offset, file_offset: file_offset as i64 })
+    }
+
+    /// The offset in the buffer at which it ends.
+    #[inline]
+    pub(super) fn end(self) -> usize {
+        self.buffer_offset as usize + self.size
     }
 
     /// What is left after `count` bytes, which must not be more than `size`.

@@ -12,13 +12,13 @@ use crate::Result;
 use crate::driver::Context;
 use crate::driver::ownership::{deregister_later_without_context, lock, thread};
 
-/// The first address and the size of each [`Registration`].
+/// The first address and the size of each [`Entry`].
 static SIZES: Mutex<BTreeMap<usize, usize>> = Mutex::new(BTreeMap::new());
 
-/// Whether just these bytes have a [`Registration`]. If so, they stay registered while they are claimed.
-pub(super) fn is_registered(buffer: &impl Buffer) -> bool {
-    let memory: Range<usize> = addresses(buffer);
-    lock(&SIZES).get(&memory.start) == Some(&memory.len())
+/// The size of the registration that begins at `address`. It lasts while any of its bytes are claimed.
+#[inline]
+pub(super) fn size_at(address: usize) -> Option<usize> {
+    lock(&SIZES).get(&address).copied()
 }
 
 /// Deregisters its memory on drop, or as soon after as can be.
@@ -49,7 +49,6 @@ impl Registration {
 impl Drop for Registration {
     #[inline]
     fn drop(&mut self) {
-        lock(&SIZES).remove(&self.entry.memory.start);
         match &self.entry.context {
             _ if self.may_be_aliased => aliases::end(self.entry.clone()),
             Some(context) if thread::is_free() => drop(context.run(self.entry.undoing())),
@@ -65,6 +64,7 @@ impl Entry {
         let (address, driver) = (self.memory.start, self.driver.clone());
         move || {
             let _open = &driver;
+            lock(&SIZES).remove(&address);
             // SAFETY: the address is registered, a transfer in flight would own or claim the buffer,
             // and a later one waits for this.
             unsafe { cuFileBufDeregister(ptr::with_exposed_provenance(address)) }

@@ -5,16 +5,17 @@ use std::ffi::c_void;
 use std::mem;
 
 use super::buffer::{Extent, prepare_for, within};
-use super::registration::is_registered;
+use super::registration::size_at;
 use super::ticket::Ticket;
-use super::{Buffer, Completed, Request, cuFileReadAsync, cuFileWriteAsync};
+use super::{Buffer, Completed, Request, access, cuFileReadAsync, cuFileWriteAsync};
 use crate::Result;
 use crate::driver::awaiting::Work;
 use crate::driver::{Completion, Event, Pending, Refused, Stream};
-use crate::libraries::CUFILE;
+use crate::libraries::{CUFILE, DRIVER};
 use crate::stack::is_replaced;
 
-/// A [`Request`] on a stream. Dropping it waits, and if a wait fails, the buffer is leaked.
+/// A [`Request`] on a stream, of which it may keep a clone. Dropping it waits, and if a wait fails, the
+/// buffer is leaked.
 ///
 /// Awaiting it gives what [`wait`](Self::wait) does, and cancelling that drops it.
 ///
@@ -45,8 +46,8 @@ struct Queued<B> {
 impl<B: Buffer + 'static> Request<B> {
     /// Queues the request after the work that is on `stream`. It needs CUDA 12.2.
     ///
-    /// cuFile can abort if it has two transfers for one stream. So while another [`Transfer`] of `stream`
-    /// exists, this one runs on a new stream, in the same order. That one has no `cuFileStreamRegister`.
+    /// Unless `stream` is registered with [`cuFileStreamRegister`](super::cuFileStreamRegister), cuFile 1.20
+    /// leaks about 4 KB of host memory whenever it is given a transfer and has no other for that stream.
     pub fn queue(self, stream: &Stream) -> Result<Transfer<B>> {
         Ok(self.try_queue(stream)?)
     }
@@ -58,27 +59,40 @@ impl<B: Buffer + 'static> Request<B> {
             Err(error) => return Err(Refused::new(error, self)),
         }
         // Taking the address may wait, which must not hold up other threads' captures of the stream.
-        (self.base)(&mut self.buffer);
+        let base: usize = (self.base)(&mut self.buffer).addr();
         let mut extent: Extent = self.extent;
         // On a stream, cuFile takes an offset only into a registered buffer.
-        let is_whole: bool = extent.buffer_offset == 0 || is_registered(&self.buffer);
-        let skip: usize = if is_whole { 0 } else { mem::take(&mut extent.buffer_offset) as usize };
+        let has_room = |size: usize| size >= extent.end();
+        let takes_an_offset: bool = size_at(base).is_some_and(has_room) || is_made_up();
+        let skip: usize =
+            if takes_an_offset { 0 } else { mem::take(&mut extent.buffer_offset) as usize };
+        let may_be_refused: bool = access::problem(&self).is_some()
+            || size_at(base + skip).is_some_and(|size| size < extent.end());
         // cuFile requires the count to start at 0.
         let slots = vec![UnsafeCell::new((extent, 0))];
-        let started = Queued { request: self, skip, slots, ticket: None }.start(stream);
+        let started =
+            Queued { request: self, skip, slots, ticket: None }.start(stream, may_be_refused);
         started.map(Transfer).map_err(|refused| refused.map(|queued| queued.request))
     }
 }
 
+/// Whether doubles stand in for the real libraries, whose faults then need no way around them.
+#[inline]
+fn is_made_up() -> bool {
+    is_replaced(&CUFILE, "Async") || is_replaced(&DRIVER, "cuStream")
+}
+
 impl<B: 'static> Queued<B> {
-    fn start(mut self, stream: &Stream) -> Result<Pending<Self>, Refused<Self>> {
-        self.ticket = Ticket::take(stream);
-        let function: &str =
-            if self.request.is_a_read() { "cuFileReadAsync" } else { "cuFileWriteAsync" };
-        // A double keeps no queue, and may stand beside a driver that makes no streams.
-        if self.ticket.is_none() && !is_replaced(&CUFILE, function) {
-            return Pending::queue_beside(stream, self, Self::start);
+    fn start(
+        mut self,
+        stream: &Stream,
+        may_be_refused: bool,
+    ) -> Result<Pending<Self>, Refused<Self>> {
+        let (ticket, _until_it_is_queued) = Ticket::take(stream, may_be_refused).unzip();
+        if ticket.is_none() && !is_made_up() {
+            return Pending::queue_beside(stream, self, |it, side| it.start(side, may_be_refused));
         }
+        self.ticket = ticket;
         Pending::queue(stream, self, |queued| match queued.request.is_empty() {
             true => Ok(()),
             // SAFETY: the ticket is for this stream, and `Pending` keeps `queued` until that has passed it.

@@ -120,6 +120,7 @@ impl<T: 'static> Pending<T> {
         let joined: Result<()> = pending.event().and_then(|done| stream.wait_for_unguarded(done));
         drop(announced);
         let Err(error) = joined else { return Ok(pending) };
+        let _relaxed = crate::driver::ownership::Relaxed::in_a_capture();
         Err(match pending.wait() {
             Ok(value) => Refused::new(error, value),
             Err(_) => Refused::without_value(error),

@@ -27,8 +27,15 @@ pub(crate) struct Relaxed(CUstreamCaptureMode);
 
 impl Relaxed {
     /// Without one, a wait may still succeed, and its own error says more.
-    pub(crate) fn new() -> Option<Self> {
+    pub(in crate::driver) fn new() -> Option<Self> {
         exchange(CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED).map(Self)
+    }
+
+    /// Like [`new`](Self::new), only if this thread is capturing.
+    #[cfg(all(feature = "cufile", unix))]
+    #[inline]
+    pub(crate) fn in_a_capture() -> Option<Self> {
+        super::thread::capture().and_then(|_| Self::new())
     }
 }
 

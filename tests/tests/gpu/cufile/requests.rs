@@ -4,7 +4,7 @@ use std::ffi::c_uint;
 
 use cuda_api::cuda_api;
 use cuda_api::cufile::{BufferMut, CUfileError, cuFileStreamDeregister};
-use cuda_api::driver::{CUstream, RecordedGraph};
+use cuda_api::driver::{CUstream, PinnedBuffer, RecordedGraph};
 use cuda_api_tests::{block_on, poll_once};
 
 use super::*;
@@ -136,6 +136,11 @@ fn a_request_may_begin_anywhere_in_a_buffer() {
         (context.stream().unwrap(), [&[0; 5], &bytes[3..4998], &[0; 9]].concat());
     let buffer = || DeviceBuffer::<u8>::zeroed(&context, 5009).unwrap();
     assert!(read(&file, &stream, vec![0_u8; 5009]) == expected);
+    let host = Registered::new(&driver, vec![0_u8; 5009]).unwrap();
+    assert!(*read(&file, &stream, host) == expected);
+    let pinned =
+        Registered::new(&driver, PinnedBuffer::<u8>::zeroed(&context, 5009).unwrap()).unwrap();
+    assert!(read(&file, &stream, pinned)[..] == expected);
     assert!(read(&file, &stream, buffer()).to_vec().unwrap() == expected);
     assert!(
         read(&file, &stream, Registered::new(&driver, buffer()).unwrap()).to_vec().unwrap()

@@ -1,0 +1,84 @@
+//! What cuFile is given for a transfer on a stream.
+
+use std::{fs, thread};
+
+use super::*;
+
+#[test]
+fn a_stream_gets_an_offset_only_into_a_registered_buffer() {
+    fn read<B: cufile::BufferMut + 'static>(file: &File, buffer: B) -> (B, i32) {
+        let stream = simulator::context(0).stream().unwrap();
+        let completed = Request::read(file, buffer, 2.., 7).unwrap().queue(&stream).unwrap().wait();
+        (completed.unwrap().buffer, fakes::knob(&libraries::CUFILE, "last_skip").load(SeqCst))
+    }
+
+    leaking([0, 0], |file| {
+        let registered = Registered::new(&Driver::open().unwrap(), vec![0_u8; 4]).unwrap();
+        let (registered, skip) = read(&file, registered);
+        assert_eq!((&registered[..], skip), (&[0, 0, 7, 8][..], 2));
+        let mut plain = registered.into_inner();
+        plain.fill(1);
+        assert_eq!(read(&file, plain), (vec![1, 1, 7, 8], 0));
+    });
+}
+
+#[test]
+fn transfers_share_a_streams_handle_unless_cufile_could_abort() {
+    leaking([0, 0], |file| {
+        let (driver, context) = (Driver::open().unwrap(), simulator::context(0));
+        let read_only = File::register(&driver, fs::File::open("/dev/null").unwrap()).unwrap();
+        let shared = DeviceBuffer::<u8>::zeroed(&context, 8).unwrap().into_shared();
+        let _middle = Registered::new(&driver, shared.slice_shared(2..4)).unwrap();
+        let changes_the_handle = |stream: &Stream, second: (&Stream, &File, _)| {
+            let write = |(stream, file, range)| {
+                Request::write(file, shared.clone(), range, 0).unwrap().queue(stream).unwrap()
+            };
+            let _first = write((stream, &file, 0..8));
+            set("streams", 0);
+            thread::scope(|scope| scope.spawn(|| drop(write(second))).join().unwrap());
+            fakes::knob(&libraries::CUFILE, "streams").load(SeqCst) == 1
+        };
+        let (stream, per_thread) = (context.stream().unwrap(), context.per_thread_stream());
+        let [legacy, far] = [0, 1].map(|it| Stream::legacy(&simulator::context(it)));
+        assert!(!changes_the_handle(&stream, (&stream.clone(), &file, 0..8)));
+        assert!(!changes_the_handle(&stream, (&stream, &file, 2..4)));
+        assert!(!changes_the_handle(&legacy, (&Stream::legacy(&context), &file, 0..8)));
+        assert!(changes_the_handle(&stream, (&stream, &file, 2..5)));
+        assert!(changes_the_handle(&stream, (&stream, &read_only, 0..8)));
+        assert!(changes_the_handle(&per_thread, (&per_thread, &file, 0..8)));
+        assert!(changes_the_handle(&legacy, (&far, &file, 0..8)));
+    });
+}
+
+#[test]
+fn a_request_comes_back_if_it_fails_to_start_on_a_stream_of_its_own() {
+    leaking([0, 0], |file| {
+        let stream = simulator::context(0).per_thread_stream();
+        let request = || Request::read(&file, vec![0_u8; 2], .., 7).unwrap();
+        let first = thread::scope(|scope| {
+            scope.spawn(|| request().queue(&stream).unwrap()).join().unwrap()
+        });
+        let refused = |function, nth| {
+            simulator::fail_nth(function, nth, CUresult::CUDA_ERROR_OUT_OF_MEMORY);
+            let (error, request) = request().try_queue(&stream).unwrap_err().into_parts();
+            assert_eq!(error.function(), Some(function));
+            request.unwrap()
+        };
+        let mut requests = vec![
+            refused("cuStreamCreateWithPriority", 1),
+            refused("cuStreamWaitEvent", 1),
+            refused("cuEventRecord", 2),
+            refused("cuStreamWaitEvent", 2),
+        ];
+        Graph::capture(&stream.context().stream().unwrap(), |_| {
+            requests.push(refused("cuStreamWaitEvent", 2));
+            Ok(())
+        })
+        .unwrap();
+        for request in requests {
+            assert_eq!(request.queue(&stream).unwrap().wait().unwrap().buffer, [7, 8]);
+        }
+        drop((first, stream));
+        simulator::finish(&[]);
+    });
+}
