@@ -71,6 +71,9 @@ fn a_batch_comes_back_if_a_file_is_not_open_for_its_request() {
         for (is_readable, problem) in [(true, "writing"), (false, "reading")] {
             let opened = fs::File::options().read(is_readable).write(!is_readable).open(&temporary);
             let file = File::register(&driver, opened.unwrap()).unwrap();
+            let empty = [Request::read, Request::write]
+                .map(|make| make(&file, vec![0_u8; 8], ..0, 0).unwrap());
+            assert_eq!(Batch::submit(empty.into()).unwrap().wait().unwrap().len(), 2);
             let requests = [Request::read, Request::write]
                 .map(|make| make(&file, vec![0_u8; 8], .., 0).unwrap());
             let (error, requests) = Batch::try_submit(requests.into()).unwrap_err().into_parts();

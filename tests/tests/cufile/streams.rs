@@ -41,7 +41,9 @@ fn transfers_share_a_streams_handle_unless_cufile_could_abort() {
         let (stream, per_thread) = (context.stream().unwrap(), context.per_thread_stream());
         let [legacy, far] = [0, 1].map(|it| Stream::legacy(&simulator::context(it)));
         assert!(!changes_the_handle(&stream, (&stream.clone(), &file, 0..8)));
-        assert!(!changes_the_handle(&stream, (&stream, &file, 2..4)));
+        // SAFETY: the stream outlives it.
+        let borrowed = unsafe { Stream::borrow_raw(&context, stream.as_raw()) };
+        assert!(!changes_the_handle(&stream, (&borrowed, &file, 2..4)));
         assert!(!changes_the_handle(&legacy, (&Stream::legacy(&context), &file, 0..8)));
         assert!(changes_the_handle(&stream, (&stream, &file, 2..5)));
         assert!(changes_the_handle(&stream, (&stream, &read_only, 0..8)));

@@ -25,6 +25,7 @@ pub(super) fn problem<B>(request: &Request<B>) -> Option<&'static str> {
     // SAFETY: the descriptor is open, and this command only reads its flags.
     let mode: c_int = unsafe { fcntl(request.file.as_std().as_raw_fd(), F_GETFL) } & O_ACCMODE;
     match (mode, request.is_a_read()) {
+        _ if request.is_empty() => None,
         (O_WRONLY, true) => Some("the file is not open for reading"),
         (O_RDONLY, false) => Some("the file is not open for writing"),
         _ => None,

@@ -21,6 +21,12 @@ pub(super) fn size_at(address: usize) -> Option<usize> {
     lock(&SIZES).get(&address).copied()
 }
 
+/// Comes with the closing of the driver, which also ends the registrations that could not be undone.
+#[inline]
+pub(super) fn forget_all() {
+    lock(&SIZES).clear();
+}
+
 /// Deregisters its memory on drop, or as soon after as can be.
 pub(super) struct Registration {
     pub(super) entry: Entry,

@@ -8,23 +8,24 @@
 
 use std::sync::Mutex;
 
-use crate::driver::Stream;
 use crate::driver::ownership::lock;
 use crate::driver::work::Lane;
+use crate::driver::{CU_STREAM_PER_THREAD, Stream};
 
 static USES: Mutex<Vec<Use>> = Mutex::new(Vec::new());
 
 #[derive(Clone, Copy, PartialEq)]
 struct Use {
     handle: usize,
-    /// The stream whose transfers can join it. During a call, none can.
-    admits: Option<Lane>,
+    /// Which stream a default stream's handle means.
+    lane: Option<Lane>,
+    is_a_call: bool,
 }
 
 /// Keeps its use in [`USES`].
 struct Listed(Use);
 
-/// A transfer's place in cuFile's queue, until the transfer has ended.
+/// A transfer's place in cuFile's queue. It is kept until the transfer is waited for or dropped.
 pub(super) struct Ticket {
     _listed: Listed,
     /// Keeps the handle from being given to another stream.
@@ -39,7 +40,8 @@ impl Ticket {
         may_be_refused: bool,
     ) -> Option<(Self, impl Sized + use<>)> {
         let handle: usize = stream.raw().addr();
-        let [transfer, call] = [Some(stream.lane()), None].map(|admits| Use { handle, admits });
+        let lane: Option<Lane> = (stream.raw() <= CU_STREAM_PER_THREAD).then(|| stream.lane());
+        let [transfer, call] = [false, true].map(|is_a_call| Use { handle, lane, is_a_call });
         let mut uses = lock(&USES);
         if uses.iter().any(|it| it.handle == handle && (may_be_refused || *it != transfer)) {
             return None;

@@ -14,8 +14,8 @@ use crate::driver::{Completion, Event, Pending, Refused, Stream};
 use crate::libraries::{CUFILE, DRIVER};
 use crate::stack::is_replaced;
 
-/// A [`Request`] on a stream, of which it may keep a clone. Dropping it waits, and if a wait fails, the
-/// buffer is leaked.
+/// A [`Request`] on a stream. It may keep a clone of the stream. Dropping it waits, and if a wait fails,
+/// the buffer is leaked.
 ///
 /// Awaiting it gives what [`wait`](Self::wait) does, and cancelling that drops it.
 ///
@@ -63,7 +63,7 @@ impl<B: Buffer + 'static> Request<B> {
         let mut extent: Extent = self.extent;
         // On a stream, cuFile takes an offset only into a registered buffer.
         let has_room = |size: usize| size >= extent.end();
-        let takes_an_offset: bool = size_at(base).is_some_and(has_room) || is_made_up();
+        let takes_an_offset: bool = size_at(base).is_some_and(has_room) || goes_to_a_double(&self);
         let skip: usize =
             if takes_an_offset { 0 } else { mem::take(&mut extent.buffer_offset) as usize };
         let may_be_refused: bool = access::problem(&self).is_some()
@@ -76,10 +76,9 @@ impl<B: Buffer + 'static> Request<B> {
     }
 }
 
-/// Whether doubles stand in for the real libraries, whose faults then need no way around them.
-#[inline]
-fn is_made_up() -> bool {
-    is_replaced(&CUFILE, "Async") || is_replaced(&DRIVER, "cuStream")
+/// Whether a double takes `request`, so that the real library's faults need no way around them.
+fn goes_to_a_double<B>(request: &Request<B>) -> bool {
+    is_replaced(&CUFILE, if request.is_a_read() { "cuFileReadAsync" } else { "cuFileWriteAsync" })
 }
 
 impl<B: 'static> Queued<B> {
@@ -89,19 +88,22 @@ impl<B: 'static> Queued<B> {
         may_be_refused: bool,
     ) -> Result<Pending<Self>, Refused<Self>> {
         let (ticket, _until_it_is_queued) = Ticket::take(stream, may_be_refused).unzip();
+        // A made-up stream needs a double of this function, and may have the handle of every other.
+        let is_made_up =
+            || goes_to_a_double(&self.request) || is_replaced(&DRIVER, "cuStreamIsCapturing");
         if ticket.is_none() && !is_made_up() {
             return Pending::queue_beside(stream, self, |it, side| it.start(side, may_be_refused));
         }
         self.ticket = ticket;
         Pending::queue(stream, self, |queued| match queued.request.is_empty() {
             true => Ok(()),
-            // SAFETY: the ticket is for this stream, and `Pending` keeps `queued` until that has passed it.
+            // SAFETY: `Pending` keeps `queued` until the stream has passed it.
             false => within(Some(stream.context()), || unsafe { queued.hand_over(stream) }),
         })
     }
 
     /// # Safety
-    /// `self` must have a ticket for `stream`, and stay alive and untouched until that has passed the transfer.
+    /// `self` must stay alive and untouched until `stream` has passed the transfer.
     unsafe fn hand_over(&mut self, stream: &Stream) -> Result<()> {
         let Self { request, skip, slots, .. } = self;
         let call = if request.is_a_read() { cuFileReadAsync } else { cuFileWriteAsync };
