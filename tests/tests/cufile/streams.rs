@@ -4,21 +4,22 @@ use std::{fs, thread};
 
 use super::*;
 
+/// Gives the buffer, and the offset into it that cuFile got.
+fn read_past_two_bytes<B: cufile::BufferMut + 'static>(file: &File, buffer: B) -> (B, i32) {
+    let stream = simulator::context(0).stream().unwrap();
+    let completed = Request::read(file, buffer, 2.., 7).unwrap().queue(&stream).unwrap().wait();
+    (completed.unwrap().buffer, fakes::knob(&libraries::CUFILE, "last_skip").load(SeqCst))
+}
+
 #[test]
 fn a_stream_gets_an_offset_only_into_a_registered_buffer() {
-    fn read<B: cufile::BufferMut + 'static>(file: &File, buffer: B) -> (B, i32) {
-        let stream = simulator::context(0).stream().unwrap();
-        let completed = Request::read(file, buffer, 2.., 7).unwrap().queue(&stream).unwrap().wait();
-        (completed.unwrap().buffer, fakes::knob(&libraries::CUFILE, "last_skip").load(SeqCst))
-    }
-
     leaking([0, 0], |file| {
         let registered = Registered::new(&Driver::open().unwrap(), vec![0_u8; 4]).unwrap();
-        let (registered, skip) = read(&file, registered);
+        let (registered, skip) = read_past_two_bytes(&file, registered);
         assert_eq!((&registered[..], skip), (&[0, 0, 7, 8][..], 2));
         let mut plain = registered.into_inner();
         plain.fill(1);
-        assert_eq!(read(&file, plain), (vec![1, 1, 7, 8], 0));
+        assert_eq!(read_past_two_bytes(&file, plain), (vec![1, 1, 7, 8], 0));
     });
 }
 
@@ -82,5 +83,41 @@ fn a_request_comes_back_if_it_fails_to_start_on_a_stream_of_its_own() {
         }
         drop((first, stream));
         simulator::finish(&[]);
+    });
+}
+
+#[test]
+#[cfg(feature = "doubles")]
+fn closing_the_driver_ends_a_registration_that_could_not_be_undone() {
+    use cuda_api::driver::{PinnedBuffer, cuCtxGetCurrent};
+
+    leaking([0, 1], |file| {
+        let context = simulator::context(0);
+        let buffer = PinnedBuffer::<u8>::zeroed(&context, 4).unwrap();
+        let registered = Registered::new(&Driver::open().unwrap(), buffer).unwrap();
+        // SAFETY: a failure promises no output.
+        let _failure = unsafe { cuCtxGetCurrent::fail_nth(1, CUresult::CUDA_ERROR_OUT_OF_MEMORY) };
+        let buffer = registered.into_inner();
+        drop(file);
+        let file = File::register(&Driver::open().unwrap(), tempfile::tempfile().unwrap()).unwrap();
+        assert_eq!(read_past_two_bytes(&file, buffer).1, 0);
+    });
+}
+
+#[test]
+#[cfg(feature = "doubles")]
+fn only_a_double_that_takes_the_transfer_gets_an_offset_into_any_buffer() {
+    leaking([0, 0], |file| {
+        // SAFETY: these doubles move no bytes, and leave the count at 0.
+        unsafe {
+            let _other = cufile::cuFileWriteAsync::replace(|_, _, _, _, _, _, _| unreachable!());
+            assert_eq!(read_past_two_bytes(&file, vec![0_u8; 4]), (vec![0, 0, 7, 8], 0));
+            let double = cufile::cuFileReadAsync::replace(|_, _, _, _, skip, _, _| {
+                assert_eq!(*skip, 2);
+                std::mem::zeroed()
+            });
+            read_past_two_bytes(&file, vec![0_u8; 4]);
+            assert_eq!(double.calls(), 1);
+        }
     });
 }
