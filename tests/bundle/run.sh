@@ -86,8 +86,8 @@ sanitize)
         check "$group" compute-sanitizer --error-exitcode 1 --report-api-errors no \
             bin/gpu --ignored --quiet --test-threads 1 "$group" --skip collectives::a_ --skip longer_than_an_int
     done
-    # These make calls fail on purpose, and what they forgot would count as a leak. So would cuFile's own leak on streams.
-    check "random programs" env CUDA_API_TEST_SKIP=forget,open_a_library,load_what_is_not_there,queue_a_request CUDA_API_TEST_SANITIZED=1 \
+    # These make calls fail on purpose, and what they forgot would count as a leak.
+    check "random programs" env CUDA_API_TEST_SKIP=forget,open_a_library,load_what_is_not_there CUDA_API_TEST_SANITIZED=1 \
         "${sanitizer[@]}" --report-api-errors no bin/gpu --ignored --exact --nocapture --quiet random::short
     ;;
 *)

@@ -12,12 +12,12 @@
 typedef struct { int own, cuda; } Status;
 enum { DRIVER_ERROR = 5011, INVALID_VALUE = 5022, ALREADY_REGISTERED = 5023, READ = 0, WRITE = 1, COMPLETE = 0x10, FAILED = 0x40 };
 
-// Registered memory, or memory in flight.
+// Registered memory, memory in flight, or a registered stream.
 typedef struct Range { struct Range *next; char *base; size_t size; int kind, is_being_queued; void *stream; } Range;
-static Range *registered, *in_flight;
+static Range *registered, *in_flight, *streams;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-// How often the driver is open, and how many files, buffers and batches it knows.
+// How often the driver is open, and how many files, buffers, streams and batches it knows.
 _Atomic int opened, objects;
 
 static Range **find(Range **list, char *base) {
@@ -76,12 +76,26 @@ Status cuFileBufDeregister(char *base) {
     return (Status){0};
 }
 
+Status cuFileStreamRegister(void *stream) {
+    REQUIRE(opened, "the driver is closed");
+    LOCKED(REQUIRE(!*find(&streams, stream), "the stream is registered"); add(&streams, (Range){.base = stream}), objects++);
+    return (Status){0};
+}
+
+Status cuFileStreamDeregister(void *stream) {
+    // The real library waits for it too, so it must be live.
+    DRIVER("cuStreamSynchronize")(stream);
+    LOCKED(REQUIRE(*find(&streams, stream), "the stream is not registered"); take_out(&streams, *find(&streams, stream)), objects--);
+    return (Status){0};
+}
+
 typedef struct { int mode; char *base; long offset, skip; size_t size; int *file; int opcode; void *cookie; } Request;
 
 static Range *begin(Request it, void *stream) {
     REQUIRE(it.size, "the real library refuses an empty request, or never ends it");
     Range range = {.base = it.base + it.skip, .size = it.size, .stream = stream, .is_being_queued = !!stream};
     LOCKED(
+        REQUIRE(!stream || *find(&streams, stream), "the real library can corrupt the heap on an unregistered stream");
         for (Range *other = in_flight; other; other = other->next) {
             REQUIRE(other->stream != stream || !other->is_being_queued, "two calls at once have the stream");
         }

@@ -17,10 +17,10 @@ use cuda_api_tests::{Case, fakes, simulator};
 const FAKE: &str = "
     #include <dlfcn.h>
     typedef struct { int own, cuda; } Pair;
-    int opened, last_skip, streams, interruptions, lie, status_error, silences, first_state, cancel_error, before_last_buffer;
+    int opened, last_skip, streams, stream_error, known_streams, interruptions, lie, status_error, silences, first_state, cancel_error, before_last_buffer;
     _Atomic int registered, is_held, is_deregistering;
     Pair cuFileDriverOpen() { opened++; return (Pair){0}; }
-    Pair cuFileDriverClose_v2() { opened--; return (Pair){0}; }
+    Pair cuFileDriverClose_v2() { if (known_streams) abort(); opened--; return (Pair){0}; }
     Pair cuFileHandleRegister() { registered++; return (Pair){0}; }
     void cuFileHandleDeregister() { registered--; }
     Pair cuFileBufRegister() { before_last_buffer = registered++; return (Pair){0}; }
@@ -37,6 +37,8 @@ const FAKE: &str = "
         return transfer(base + skip, size, offset, 7);
     }
     long cuFileWrite(void *file, char *base, long size, long offset, long skip) { return transfer(0, size, offset, 7); }
+    Pair cuFileStreamRegister() { known_streams += !stream_error; return (Pair){stream_error}; }
+    Pair cuFileStreamDeregister() { known_streams--; return (Pair){0}; }
     static void note(void *stream) { static void *last; streams += stream != last; last = stream; }
     Pair cuFileWriteAsync(void *file, char *base, long *size, long *offset, long *skip, long *status, void *stream) {
         note(stream);

@@ -24,7 +24,7 @@ fn a_stream_gets_an_offset_only_into_a_registered_buffer() {
 }
 
 #[test]
-fn transfers_share_a_streams_handle_unless_cufile_could_abort() {
+fn transfers_on_one_stream_share_a_handle_unless_cufile_could_abort() {
     leaking([0, 0], |file| {
         let (driver, context) = (Driver::open().unwrap(), simulator::context(0));
         let read_only = File::register(&driver, fs::File::open("/dev/null").unwrap()).unwrap();
@@ -42,19 +42,44 @@ fn transfers_share_a_streams_handle_unless_cufile_could_abort() {
         let (stream, per_thread) = (context.stream().unwrap(), context.per_thread_stream());
         let [legacy, far] = [0, 1].map(|it| Stream::legacy(&simulator::context(it)));
         assert!(!changes_the_handle(&stream, (&stream.clone(), &file, 0..8)));
-        // SAFETY: the stream outlives it.
-        let borrowed = unsafe { Stream::borrow_raw(&context, stream.as_raw()) };
-        assert!(!changes_the_handle(&stream, (&borrowed, &file, 2..4)));
+        assert!(!changes_the_handle(&stream, (&stream, &file, 2..4)));
         assert!(!changes_the_handle(&legacy, (&Stream::legacy(&context), &file, 0..8)));
         assert!(changes_the_handle(&stream, (&stream, &file, 2..5)));
         assert!(changes_the_handle(&stream, (&stream, &read_only, 0..8)));
         assert!(changes_the_handle(&per_thread, (&per_thread, &file, 0..8)));
         assert!(changes_the_handle(&legacy, (&far, &file, 0..8)));
+        assert!(changes_the_handle(&stream, (&context.stream().unwrap(), &file, 0..8)));
     });
 }
 
 #[test]
-fn a_request_comes_back_if_it_fails_to_start_on_a_stream_of_its_own() {
+fn registered_streams_are_reused_and_end_with_their_context_or_the_driver() {
+    leaking([0, 0], |file| {
+        let known = || fakes::knob(&libraries::CUFILE, "known_streams").load(SeqCst);
+        let [near, far] = [0, 1].map(simulator::context);
+        let read = |context: &Context| {
+            let request = Request::read(&file, vec![0_u8; 2], .., 7).unwrap();
+            request.queue(&context.stream().unwrap()).unwrap()
+        };
+        for _ in 0..3 {
+            drop([read(&near), read(&near), read(&far)]);
+        }
+        assert_eq!(known(), 3);
+        drop(far);
+        assert_eq!(known(), 2);
+        drop(file);
+        assert_eq!(known(), 0);
+
+        let file = File::register(&Driver::open().unwrap(), tempfile::tempfile().unwrap()).unwrap();
+        read_past_two_bytes(&file, vec![0_u8; 4]);
+        assert_eq!(known(), 1);
+        drop(near);
+        simulator::finish(&[]);
+    });
+}
+
+#[test]
+fn a_request_comes_back_if_it_fails_to_start_on_its_private_stream() {
     leaking([0, 0], |file| {
         let stream = simulator::context(0).per_thread_stream();
         let request = || Request::read(&file, vec![0_u8; 2], .., 7).unwrap();
@@ -67,7 +92,12 @@ fn a_request_comes_back_if_it_fails_to_start_on_a_stream_of_its_own() {
             assert_eq!(error.function(), Some(function));
             request.unwrap()
         };
+        set("stream_error", 5030);
+        let (error, unregistered) = request().try_queue(&stream).unwrap_err().into_parts();
+        assert_eq!((error.function(), error.code()), (Some("cuFileStreamRegister"), Some(5030)));
+        set("stream_error", 0);
         let mut requests = vec![
+            unregistered.unwrap(),
             refused("cuStreamCreateWithPriority", 1),
             refused("cuStreamWaitEvent", 1),
             refused("cuEventRecord", 2),

@@ -4,7 +4,7 @@ use std::sync::{Mutex, MutexGuard};
 
 use super::{
     CUfileDriverControlFlags_t, CUfileDrvProps_t, cuFileDriverClose_v2, cuFileDriverGetProperties,
-    cuFileDriverOpen, cuFileGetBARSizeInKB, cuFileGetVersion, registration,
+    cuFileDriverOpen, cuFileGetBARSizeInKB, cuFileGetVersion, registration, ticket,
 };
 use crate::driver::Device;
 use crate::driver::ownership::{catch_up_without_context, lock, thread};
@@ -153,6 +153,7 @@ impl Drop for Driver {
         if session.users == 0 && thread::is_free() {
             session.is_open = false;
             registration::forget_all();
+            ticket::end_all();
             // SAFETY: every file, buffer and batch of ours holds a `Driver`, so none is left.
             unsafe { cuFileDriverClose_v2() }.ok();
         }

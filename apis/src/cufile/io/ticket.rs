@@ -1,62 +1,99 @@
-//! Which transfers may share a stream's handle.
+//! Which stream cuFile is given for a transfer.
 //!
-//! cuFile keeps a queue for each handle, and aborts or mixes up bytes if a transfer ends before an older one.
-//! That happens if two threads call at once, if cuFile refuses the newer one, and if the handle is that of a
-//! default stream, which means another stream in each context or on each thread.
+//! It is always one of ours that is registered. cuFile frees its state for any other when the last transfer
+//! there ends, and a call that is in progress then writes to freed memory. The program's own stream cannot
+//! be registered for it, since the program may do that itself, and deregistering waits for all its work.
 //!
-//! A stream for each transfer would be simpler, but cuFile leaks memory for each stream that it is not told of.
+//! cuFile also aborts or mixes up bytes if a transfer ends before an older one on the same stream, which
+//! happens if two threads call at once or the newer one is refused. Such transfers get different streams.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
+use super::buffer::within;
+use super::{cuFileStreamDeregister, cuFileStreamRegister};
+use crate::Result;
 use crate::driver::ownership::lock;
-use crate::driver::work::Lane;
-use crate::driver::{CU_STREAM_PER_THREAD, Stream};
+use crate::driver::work::{Lane, SideStream};
+use crate::driver::{Context, Stream};
 
-static USES: Mutex<Vec<Use>> = Mutex::new(Vec::new());
+static CARRIERS: Mutex<Vec<Carrier>> = Mutex::new(Vec::new());
 
-#[derive(Clone, Copy, PartialEq)]
-struct Use {
-    handle: usize,
-    /// Which stream a default stream's handle means.
-    lane: Option<Lane>,
-    is_a_call: bool,
+/// A registered stream, which carries the transfers of one of the program's streams at a time.
+struct Carrier {
+    side: Arc<SideStream>,
+    lane: Lane,
+    /// Each [`Ticket`] holds a clone.
+    transfers: Arc<()>,
+    /// So does a [`Call`].
+    calls: Arc<()>,
 }
 
-/// Keeps its use in [`USES`].
-struct Listed(Use);
-
-/// A transfer's place in cuFile's queue. It is kept until the transfer is waited for or dropped.
+/// A transfer's place on a carrier. It is kept until the transfer is waited for or dropped.
 pub(super) struct Ticket {
-    _listed: Listed,
-    /// Keeps the handle from being given to another stream.
-    _stream: Stream,
+    _transfer: Arc<()>,
+}
+
+/// The sole right to give cuFile a carrier's stream.
+pub(super) struct Call {
+    pub(super) side: Stream,
+    _call: Arc<()>,
 }
 
 impl Ticket {
-    /// Gives a ticket if the handle can take the transfer, and a guard to keep until cuFile has been called.
-    #[inline]
-    pub(super) fn take(
-        stream: &Stream,
-        may_be_refused: bool,
-    ) -> Option<(Self, impl Sized + use<>)> {
-        let handle: usize = stream.raw().addr();
-        let lane: Option<Lane> = (stream.raw() <= CU_STREAM_PER_THREAD).then(|| stream.lane());
-        let [transfer, call] = [false, true].map(|is_a_call| Use { handle, lane, is_a_call });
-        let mut uses = lock(&USES);
-        if uses.iter().any(|it| it.handle == handle && (may_be_refused || *it != transfer)) {
-            return None;
-        }
-        uses.extend([transfer, call]);
-        Some((Self { _listed: Listed(transfer), _stream: stream.clone() }, Listed(call)))
+    /// Finds a carrier for a transfer on `stream`, or makes one.
+    ///
+    /// # Safety
+    /// cuFile's driver must stay open for as long as the [`Call`].
+    pub(super) unsafe fn take(stream: &Stream, may_be_refused: bool) -> Result<(Self, Call)> {
+        let (context, lane) = (stream.context(), stream.lane());
+        let mut carriers = lock(&CARRIERS);
+        let shared = carriers.iter_mut().position(|it| !may_be_refused && it.can_share(lane));
+        let found = shared.or_else(|| carriers.iter_mut().position(|it| it.is_idle_in(context)));
+        let index: usize = match found {
+            Some(index) => index,
+            None => {
+                drop(carriers);
+                let carrier = Carrier::new(context, lane)?;
+                carriers = lock(&CARRIERS);
+                carriers.retain(|it| !it.side.has_ended());
+                carriers.push(carrier);
+                carriers.len() - 1
+            }
+        };
+        let carrier: &mut Carrier = &mut carriers[index];
+        carrier.lane = lane;
+        // SAFETY: a lane is of one context, and only that or the driver's closing ends the stream.
+        let side: Stream = unsafe { carrier.side.borrow(context) };
+        let call = Call { side, _call: Arc::clone(&carrier.calls) };
+        Ok((Self { _transfer: Arc::clone(&carrier.transfers) }, call))
     }
 }
 
-impl Drop for Listed {
-    #[inline]
-    fn drop(&mut self) {
-        let mut uses = lock(&USES);
-        if let Some(index) = uses.iter().rposition(|it| *it == self.0) {
-            uses.swap_remove(index);
-        }
+impl Carrier {
+    fn new(context: &Context, lane: Lane) -> Result<Self> {
+        // SAFETY: the stream is live, and no flag promises anything.
+        let register = |raw| within(Some(context), || unsafe { cuFileStreamRegister(raw, 0) });
+        // SAFETY: the driver's closing ends the stream first.
+        let side = unsafe { SideStream::new(context, register, cuFileStreamDeregister) }?;
+        Ok(Self { side, lane, transfers: Arc::default(), calls: Arc::default() })
     }
+
+    fn can_share(&mut self, lane: Lane) -> bool {
+        self.lane == lane && is_unused(&mut self.calls)
+    }
+
+    fn is_idle_in(&mut self, context: &Context) -> bool {
+        self.side.is_of(context) && is_unused(&mut self.transfers) && is_unused(&mut self.calls)
+    }
+}
+
+/// Unlike a look at the count, this also orders the last user's work before ours.
+fn is_unused(users: &mut Arc<()>) -> bool {
+    Arc::get_mut(users).is_some()
+}
+
+/// Comes before the closing of the driver, when no transfer is left.
+pub(super) fn end_all() {
+    let carriers: Vec<Carrier> = std::mem::take(&mut lock(&CARRIERS));
+    carriers.iter().for_each(|it| it.side.end());
 }

@@ -7,15 +7,17 @@ use std::mem;
 use super::buffer::{Extent, prepare_for, within};
 use super::registration::size_at;
 use super::ticket::Ticket;
-use super::{Buffer, Completed, Request, access, cuFileReadAsync, cuFileWriteAsync};
-use crate::Result;
+use super::{
+    Buffer, Completed, Request, access, cuFileReadAsync, cuFileStreamRegister, cuFileWriteAsync,
+};
 use crate::driver::awaiting::Work;
+use crate::driver::ownership::doubles;
 use crate::driver::{Completion, Event, Pending, Refused, Stream};
-use crate::libraries::{CUFILE, DRIVER};
+use crate::libraries::CUFILE;
 use crate::stack::is_replaced;
+use crate::{Function, Result};
 
-/// A [`Request`] on a stream. It may keep a clone of the stream. Dropping it waits, and if a wait fails,
-/// the buffer is leaked.
+/// A [`Request`] on a stream. Dropping it waits, and if a wait fails, the buffer is leaked.
 ///
 /// Awaiting it gives what [`wait`](Self::wait) does, and cancelling that drops it.
 ///
@@ -46,8 +48,8 @@ struct Queued<B> {
 impl<B: Buffer + 'static> Request<B> {
     /// Queues the request after the work that is on `stream`. It needs CUDA 12.2.
     ///
-    /// Unless `stream` is registered with [`cuFileStreamRegister`](super::cuFileStreamRegister), cuFile 1.20
-    /// leaks about 4 KB of host memory whenever it is given a transfer and has no other for that stream.
+    /// `stream` need not be registered. cuFile is given a private stream that is, and the two wait for each
+    /// other so that the transfer keeps its place in the order.
     pub fn queue(self, stream: &Stream) -> Result<Transfer<B>> {
         Ok(self.try_queue(stream)?)
     }
@@ -81,24 +83,37 @@ fn goes_to_a_double<B>(request: &Request<B>) -> bool {
     is_replaced(&CUFILE, if request.is_a_read() { "cuFileReadAsync" } else { "cuFileWriteAsync" })
 }
 
+/// Whether cuFile gets the program's own stream. A test's doubles expect that, and with a cuFile that is too
+/// old, the error should name the transfer.
+fn keeps_its_stream<B>(request: &Request<B>) -> bool {
+    goes_to_a_double(request)
+        || is_replaced(&CUFILE, "cuFileStream")
+        || doubles::watch_streams()
+        || !cuFileStreamRegister::is_available()
+}
+
 impl<B: 'static> Queued<B> {
     fn start(
         mut self,
         stream: &Stream,
         may_be_refused: bool,
     ) -> Result<Pending<Self>, Refused<Self>> {
-        let (ticket, _until_it_is_queued) = Ticket::take(stream, may_be_refused).unzip();
-        // A made-up stream needs a double of this function, and may have the handle of every other.
-        let is_made_up =
-            || goes_to_a_double(&self.request) || is_replaced(&DRIVER, "cuStreamIsCapturing");
-        if ticket.is_none() && !is_made_up() {
-            return Pending::queue_beside(stream, self, |it, side| it.start(side, may_be_refused));
+        if self.request.is_empty() {
+            return Pending::queue(stream, self, |_| Ok(()));
         }
-        self.ticket = ticket;
-        Pending::queue(stream, self, |queued| match queued.request.is_empty() {
-            true => Ok(()),
+        if keeps_its_stream(&self.request) {
             // SAFETY: `Pending` keeps `queued` until the stream has passed it.
-            false => within(Some(stream.context()), || unsafe { queued.hand_over(stream) }),
+            return Pending::queue(stream, self, |queued| unsafe { queued.hand_over(stream) });
+        }
+        // SAFETY: the request's file keeps the driver open, and is given back or leaked if it fails to start.
+        let (ticket, call) = match unsafe { Ticket::take(stream, may_be_refused) } {
+            Ok(taken) => taken,
+            Err(error) => return Err(Refused::new(error, self)),
+        };
+        self.ticket = Some(ticket);
+        // SAFETY: `Pending` keeps `queued` until the private stream has passed it.
+        Pending::queue_beside(stream, &call.side, self, |queued| unsafe {
+            queued.hand_over(&call.side)
         })
     }
 
@@ -110,7 +125,7 @@ impl<B: 'static> Queued<B> {
         let base: *mut c_void = (request.base)(&mut request.buffer).wrapping_byte_add(*skip);
         let slots: *mut (Extent, isize) = slots[0].get();
         // SAFETY: the extent is within the buffer, and the caller keeps that, the file and the slots.
-        unsafe {
+        within(Some(stream.context()), || unsafe {
             let (extent, status) = (&raw mut (*slots).0, &raw mut (*slots).1);
             call(
                 request.file.as_raw(),
@@ -121,7 +136,7 @@ impl<B: 'static> Queued<B> {
                 status,
                 stream.raw(),
             )
-        }
+        })
     }
 }
 

@@ -100,23 +100,24 @@ impl<T: 'static> Pending<T> {
         Self::start(stream, value, Memory::Unknown, work)
     }
 
-    /// Has `queue` put its work on a new stream, in the order that it would have on `stream`.
+    /// Like [`queue`](Self::queue), but `work` queues on `side`, in the order that it would have on `stream`.
     #[cfg(all(feature = "cufile", unix))]
     pub(crate) fn queue_beside(
         stream: &Stream,
+        side: &Stream,
         value: T,
-        queue: impl FnOnce(T, &Stream) -> Result<Self, Refused<T>>,
+        work: impl FnOnce(&mut T) -> Result<()>,
     ) -> Result<Self, Refused<T>> {
         let fork = |announced| {
-            let (side, earlier) = (stream.context().stream()?, Event::untimed(stream.context())?);
+            let earlier = Event::untimed(stream.context())?;
             stream.record_unguarded(&earlier)?;
-            side.wait_for_unguarded(&earlier).map(|()| (announced, side))
+            side.wait_for_unguarded(&earlier).map(|()| announced)
         };
-        let (announced, side) = match stream.enter_uncaptured(NOT_IN_A_GRAPH).and_then(fork) {
-            Ok(forked) => forked,
+        let announced = match stream.enter_uncaptured(NOT_IN_A_GRAPH).and_then(fork) {
+            Ok(announced) => announced,
             Err(error) => return Err(Refused::new(error, value)),
         };
-        let pending: Self = queue(value, &side)?;
+        let pending: Self = Self::queue(side, value, work)?;
         let joined: Result<()> = pending.event().and_then(|done| stream.wait_for_unguarded(done));
         drop(announced);
         let Err(error) = joined else { return Ok(pending) };

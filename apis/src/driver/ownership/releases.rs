@@ -12,6 +12,8 @@ use super::{doubles, lock, thread};
 use crate::__private::{self, Waits, contain};
 use crate::driver::current::{self, Afterwards};
 use crate::driver::memory::Heap;
+#[cfg(all(feature = "cufile", unix))]
+use crate::driver::work::SideStream;
 use crate::driver::{
     CUcontext, CUresult, cuMemAlloc_v2, cuMemFree_v2, cuMemFreeHost, cuMemHostAlloc,
 };
@@ -80,6 +82,8 @@ pub(in crate::driver) struct Releases {
     host_functions: Arc<()>,
     /// Closed to keep new ones out.
     new_host_functions: Gate,
+    #[cfg(all(feature = "cufile", unix))]
+    side_streams: Mutex<Vec<Weak<SideStream>>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -112,6 +116,8 @@ impl Releases {
                 registrations: Registrations::new(),
                 host_functions: Arc::default(),
                 new_host_functions: Gate::new(),
+                #[cfg(all(feature = "cufile", unix))]
+                side_streams: Mutex::default(),
             });
             known.push((context, owner, Arc::downgrade(&releases)));
             releases
@@ -249,6 +255,13 @@ impl Releases {
         Ok(())
     }
 
+    #[cfg(all(feature = "cufile", unix))]
+    pub(in crate::driver) fn end_with_the_context(&self, side: &Arc<SideStream>) {
+        let mut streams = lock(&self.side_streams);
+        streams.retain(|it| it.strong_count() > 0);
+        streams.push(Arc::downgrade(side));
+    }
+
     fn undo_registrations(&self) {
         self.registrations.undo(|undo| self.run(undo));
     }
@@ -275,6 +288,8 @@ impl Drop for Releases {
             self.wait_for_device().ok();
         }
         self.catch_up(Wait::Anything);
+        #[cfg(all(feature = "cufile", unix))]
+        lock(&self.side_streams).iter().filter_map(Weak::upgrade).for_each(|it| it.end());
         if !self.heap.is_unused() {
             // SAFETY: the context is current, and no `Context` is left to reach the heap.
             self.run(|| unsafe { self.heap.destroy(matches!(alone, Some(Some(_)))) }).ok();

@@ -7,6 +7,8 @@ mod event;
 mod graph;
 mod launch;
 mod marks;
+#[cfg(all(feature = "cufile", unix))]
+mod side;
 mod site;
 mod stream;
 
@@ -19,6 +21,8 @@ pub use self::graph::Graph;
 pub use self::launch::{ArgumentList, ByValue, KernelArg, KernelArgs, LaunchConfig, OrNull};
 pub(crate) use self::marks::Lane;
 pub(super) use self::marks::Point;
+#[cfg(all(feature = "cufile", unix))]
+pub(crate) use self::side::SideStream;
 pub(super) use self::site::Site;
 pub use self::stream::Stream;
 pub(super) use self::stream::{Inner as StreamInner, StreamHandle};

@@ -1,6 +1,7 @@
 //! Requests, on streams and in batches.
 
 use std::ffi::c_uint;
+use std::time::Instant;
 
 use cuda_api::cuda_api;
 use cuda_api::cufile::{BufferMut, CUfileError, cuFileStreamDeregister};
@@ -80,12 +81,49 @@ fn threads_queue_requests_through_one_stream_handle() {
     for stream in [context.stream().unwrap(), context.per_thread_stream(), Stream::legacy(&context)]
     {
         thread::scope(|scope| {
-            for first in [0, 60, 120, 180] {
+            for first in [0, 1000, 2000, 3000] {
                 let (read, stream) = (&read, &stream);
-                scope.spawn(move || (first..first + 60).for_each(|offset| read(stream, offset)));
+                scope.spawn(move || (first..first + 1000).for_each(|offset| read(stream, offset)));
             }
         });
     }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_request_may_be_queued_just_as_the_one_before_it_ends() {
+    let (context, _driver, file, _temporary, bytes) = sample();
+    let stream = context.stream().unwrap();
+    let read = |offset: usize| {
+        let request = Request::read(&file, vec![0_u8; 64], .., offset as u64).unwrap();
+        (request.queue(&stream).unwrap(), offset)
+    };
+    for offset in 0..3000 {
+        let (first, start) = (read(offset), Instant::now());
+        while start.elapsed() < Duration::from_micros(offset as u64 % 500) {}
+        for (transfer, offset) in [first, read(offset + 1)] {
+            assert_eq!(transfer.wait().unwrap().buffer, bytes[offset..][..64]);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn many_streams_have_requests_at_once() {
+    let (context, _driver, file, _temporary, bytes) = sample();
+    let streams = [(); 150].map(|()| context.stream().unwrap());
+    let read = |(offset, stream): (usize, &Stream)| {
+        let request = Request::read(&file, stream.alloc::<u8>(1 << 20).unwrap(), .., offset as u64);
+        request.unwrap().queue(stream).unwrap()
+    };
+    for (offset, transfer) in
+        Vec::from_iter(streams.iter().enumerate().map(read)).into_iter().enumerate()
+    {
+        assert!(transfer.wait().unwrap().buffer.to_vec().unwrap() == bytes[offset..][..1 << 20]);
+    }
+    // The idle streams have not taken all of cuFile's own buffers.
+    let mut buffer = DeviceBuffer::<u8>::zeroed(&context, SIZE).unwrap();
+    assert_eq!(file.read_at(&mut buffer, .., 0).unwrap(), SIZE);
 }
 
 #[test]
