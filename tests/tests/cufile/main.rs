@@ -38,7 +38,7 @@ const FAKE: &str = "
     }
     long cuFileWrite(void *file, char *base, long size, long offset, long skip) { return transfer(0, size, offset, 7); }
     Pair cuFileStreamRegister() { known_streams += !stream_error; return (Pair){stream_error}; }
-    Pair cuFileStreamDeregister() { known_streams--; return (Pair){0}; }
+    Pair cuFileStreamDeregister() { for (is_deregistering = 1; is_held;) {} known_streams--; return (Pair){0}; }
     static void note(void *stream) { static void *last; streams += stream != last; last = stream; }
     Pair cuFileWriteAsync(void *file, char *base, long *size, long *offset, long *skip, long *status, void *stream) {
         note(stream);

@@ -1,6 +1,9 @@
 //! What cuFile is given for a transfer on a stream.
 
+use std::sync::mpsc;
 use std::{fs, thread};
+
+use cuda_api_tests::yield_until;
 
 use super::*;
 
@@ -148,6 +151,57 @@ fn only_a_double_that_takes_the_transfer_gets_an_offset_into_any_buffer() {
             });
             read_past_two_bytes(&file, vec![0_u8; 4]);
             assert_eq!(double.calls(), 1);
+        }
+    });
+}
+
+#[test]
+fn a_host_function_can_drop_a_borrowed_context_while_the_closing_driver_waits_for_it() {
+    leaking([0, 0], |file| {
+        let owner = Device::get(0).unwrap().as_raw();
+        let mut raw = std::ptr::null_mut();
+        // SAFETY: the output is valid, and the reference is never given back.
+        let context = unsafe {
+            cuda_api::driver::cuDevicePrimaryCtxRetain(&raw mut raw, owner).unwrap();
+            Context::borrow_raw(raw)
+        };
+        let (stream, (gate, opened)) = (context.stream().unwrap(), mpsc::channel::<()>());
+        drop(Request::read(&file, vec![0_u8; 2], .., 7).unwrap().queue(&stream).unwrap());
+        set("is_held", 1);
+        let host_function = move || {
+            opened.recv().unwrap();
+            yield_until(|| fakes::knob(&libraries::CUFILE, "is_deregistering").load(SeqCst) == 1);
+            drop(context);
+            set("is_held", 0);
+            Ok(())
+        };
+        drop((stream.call_host(host_function).unwrap(), stream));
+        gate.send(()).unwrap();
+        drop(file);
+    });
+}
+
+#[test]
+#[cfg(feature = "doubles")]
+fn only_a_double_that_makes_up_handles_leaves_a_transfer_on_the_programs_stream() {
+    use cuda_api::driver::{cuStreamIsCapturing, cuStreamSynchronize};
+
+    leaking([0, 0], |file| {
+        let _context = simulator::context(0);
+        let private_streams = || {
+            read_past_two_bytes(&file, vec![0_u8; 4]);
+            fakes::knob(&libraries::CUFILE, "known_streams").load(SeqCst)
+        };
+        // SAFETY: the one gives a valid output, and the other only counts.
+        unsafe {
+            let made_up = cuStreamIsCapturing::replace(|_, status| {
+                status.write_bytes(0, 1);
+                CUresult::CUDA_SUCCESS
+            });
+            assert_eq!(private_streams(), 0);
+            drop(made_up);
+            let _counter = cuStreamSynchronize::fail_nth(0, CUresult::CUDA_ERROR_UNKNOWN);
+            assert_eq!(private_streams(), 1);
         }
     });
 }

@@ -23,7 +23,7 @@ pub(super) fn prepare() -> Result<()> {
 }
 
 /// Keeps cuFile's driver open. Registered files and buffers hold one too, and the last to go
-/// closes it.
+/// closes it. If a request was queued on a stream, closing waits for that device.
 ///
 /// Opening it makes cuFile write `cufile.log` in the working directory, unless
 /// `CUFILE_LOGFILE_PATH` names another file.

@@ -1,8 +1,8 @@
 //! Which stream cuFile is given for a transfer.
 //!
-//! It is always one of ours that is registered. cuFile frees its state for any other when the last transfer
-//! there ends, and a call that is in progress then writes to freed memory. The program's own stream cannot
-//! be registered for it, since the program may do that itself, and deregistering waits for all its work.
+//! Except beside test doubles, it is one of ours that is registered. cuFile frees its state for any other when
+//! the last transfer there ends, and a call that is in progress then writes to freed memory. We cannot register
+//! the program's own stream, since the program may do that itself, and deregistering waits for all its work.
 //!
 //! cuFile also aborts or mixes up bytes if a transfer ends before an older one on the same stream, which
 //! happens if two threads call at once or the newer one is refused. Such transfers get different streams.

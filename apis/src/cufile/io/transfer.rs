@@ -11,9 +11,8 @@ use super::{
     Buffer, Completed, Request, access, cuFileReadAsync, cuFileStreamRegister, cuFileWriteAsync,
 };
 use crate::driver::awaiting::Work;
-use crate::driver::ownership::doubles;
 use crate::driver::{Completion, Event, Pending, Refused, Stream};
-use crate::libraries::CUFILE;
+use crate::libraries::{CUFILE, DRIVER};
 use crate::stack::is_replaced;
 use crate::{Function, Result};
 
@@ -83,12 +82,13 @@ fn goes_to_a_double<B>(request: &Request<B>) -> bool {
     is_replaced(&CUFILE, if request.is_a_read() { "cuFileReadAsync" } else { "cuFileWriteAsync" })
 }
 
-/// Whether cuFile gets the program's own stream. A test's doubles expect that, and with a cuFile that is too
-/// old, the error should name the transfer.
+/// Whether cuFile gets the program's own stream. A double of cuFile's expects that, a made-up handle must
+/// reach no further functions, and with a cuFile that is too old, the error should name the transfer.
 fn keeps_its_stream<B>(request: &Request<B>) -> bool {
+    let makes_up_handles = ["cuStreamCreate", "cuStreamIsCapturing", "cuEventCreate"];
     goes_to_a_double(request)
         || is_replaced(&CUFILE, "cuFileStream")
-        || doubles::watch_streams()
+        || makes_up_handles.iter().any(|function| is_replaced(&DRIVER, function))
         || !cuFileStreamRegister::is_available()
 }
 

@@ -24,7 +24,8 @@ use crate::{Error, Result, cuda_api};
 /// makes it current as needed. A thread that had another context gets that back afterwards. A
 /// thread that had none keeps this one if it is a primary context, which cannot be destroyed under it.
 ///
-/// Dropping the last reference to a primary context waits for the device, whichever object held it.
+/// Dropping the last reference to a primary context waits for the device, whichever object held it. So does
+/// dropping that to a borrowed context in which a cuFile request was queued, so keep such a context for reuse.
 ///
 /// ```no_run
 /// # use cuda_api::driver::*;
@@ -73,7 +74,8 @@ impl Context {
     /// `raw` must stay live for as long as the result, its clones and the objects made in it. An
     /// object that is dropped in a host function can last until the next
     /// [`synchronize`](Self::synchronize). So can the record of its work on another context's buffer,
-    /// until that context's `synchronize` after the buffer's drop.
+    /// until that context's `synchronize` after the buffer's drop. If a failed wait has leaked one of
+    /// its objects, what cuFile keeps for it lasts until cuFile's driver is closed.
     #[inline]
     pub unsafe fn borrow_raw(raw: CUcontext) -> Self {
         // SAFETY: the caller vouches for it.

@@ -41,19 +41,6 @@ pub(in crate::driver) fn watch_copies() -> bool {
     false
 }
 
-/// Whether a double on this thread would notice that work takes a way over a private stream.
-#[cfg(all(feature = "cufile", unix))]
-#[inline]
-pub(crate) fn watch_streams() -> bool {
-    #[cfg(feature = "doubles")]
-    if crate::__private::has_double(&crate::libraries::DRIVER, |name| {
-        name.starts_with("cuStream") || name.starts_with("cuEvent")
-    }) {
-        return true;
-    }
-    false
-}
-
 /// Makes calls that a user's test need not expect, and which must take no handle. Doubles do not
 /// see them. Beside doubles they are made only if there is a driver, and may fail.
 #[inline]

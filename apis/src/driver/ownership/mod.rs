@@ -4,7 +4,7 @@
 //! - [`Releases`] is a context's queue of the releases that could not happen at their drop.
 
 mod capture;
-pub(crate) mod doubles;
+pub(super) mod doubles;
 mod gate;
 pub(super) mod guard;
 mod insist;

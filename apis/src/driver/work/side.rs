@@ -7,7 +7,7 @@ use crate::Result;
 use crate::driver::Context;
 use crate::driver::current::{self, Afterwards};
 use crate::driver::generated::*;
-use crate::driver::ownership::lock;
+use crate::driver::ownership::{lock, thread};
 
 /// Tells the library that a stream is going.
 type Deregister = unsafe fn(CUstream) -> Result<()>;
@@ -65,14 +65,20 @@ impl SideStream {
         unsafe { Stream::borrow_raw(context, self.raw) }
     }
 
-    /// Deregisters and destroys it, or waits for the thread that is doing so.
+    /// Deregisters and destroys it, or waits for the thread that is doing so. If that fails, or this thread
+    /// is in a callback, the stream is leaked, since its context may be gone by the time of a second try.
     pub(crate) fn end(&self) {
+        if thread::may_call().is_err() {
+            // A thread that has the lock may be waiting for this callback.
+            return drop(self.deregister.try_lock().map(|mut state| state.take()));
+        }
         let mut state = lock(&self.deregister);
         let Some(deregister) = state.take() else { return };
-        // SAFETY: the stream is live and registered. If the library keeps it, so do we.
+        // SAFETY: the stream is live and registered.
         let release =
             || unsafe { deregister(self.raw).and_then(|()| cuStreamDestroy_v2(self.raw)) };
-        // SAFETY: the context's end calls this too, and so waits for the lock.
+        // SAFETY: the context's last value calls this too, and so waits for the lock. If that value was
+        // leaked, a primary context is still retained, and the caller of `borrow_raw` vouches for any other.
         unsafe { current::run(self.context, || Afterwards::Restore, release) }.ok();
     }
 }
