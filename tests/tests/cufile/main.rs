@@ -16,9 +16,10 @@ use cuda_api_tests::{Case, fakes, simulator};
 /// A file of 100 bytes, each its own offset, that moves at most 7 at a time.
 const FAKE: &str = "
     #include <dlfcn.h>
+    #include <unistd.h>
     typedef struct { int own, cuda; } Pair;
     int opened, last_skip, streams, stream_error, known_streams, interruptions, lie, status_error, silences, first_state, cancel_error, before_last_buffer;
-    _Atomic int registered, is_held, is_deregistering;
+    _Atomic int registered, is_held, is_deregistering, writes;
     Pair cuFileDriverOpen() { opened++; return (Pair){0}; }
     Pair cuFileDriverClose_v2() { if (known_streams) abort(); opened--; return (Pair){0}; }
     Pair cuFileHandleRegister() { registered++; return (Pair){0}; }
@@ -41,6 +42,7 @@ const FAKE: &str = "
     Pair cuFileStreamDeregister() { for (is_deregistering = 1; is_held;) {} known_streams--; return (Pair){0}; }
     static void note(void *stream) { static void *last; streams += stream != last; last = stream; }
     Pair cuFileWriteAsync(void *file, char *base, long *size, long *offset, long *skip, long *status, void *stream) {
+        for (writes++; is_held;) usleep(100);
         note(stream);
         return (Pair){0};
     }

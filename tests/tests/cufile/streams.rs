@@ -1,6 +1,7 @@
 //! What cuFile is given for a transfer on a stream.
 
 use std::sync::mpsc;
+use std::time::Duration;
 use std::{fs, thread};
 
 use cuda_api_tests::yield_until;
@@ -27,31 +28,67 @@ fn a_stream_gets_an_offset_only_into_a_registered_buffer() {
 }
 
 #[test]
-fn transfers_on_one_stream_share_a_handle_unless_cufile_could_abort() {
+fn a_transfer_shares_a_private_stream_only_with_its_own_streams_of_about_its_size() {
     leaking([0, 0], |file| {
-        let (driver, context) = (Driver::open().unwrap(), simulator::context(0));
-        let read_only = File::register(&driver, fs::File::open("/dev/null").unwrap()).unwrap();
-        let shared = DeviceBuffer::<u8>::zeroed(&context, 8).unwrap().into_shared();
-        let _middle = Registered::new(&driver, shared.slice_shared(2..4)).unwrap();
-        let changes_the_handle = |stream: &Stream, second: (&Stream, &File, _)| {
-            let write = |(stream, file, range)| {
-                Request::write(file, shared.clone(), range, 0).unwrap().queue(stream).unwrap()
+        let context = simulator::context(0);
+        let changes_the_handle = |first: (&Stream, usize), second: (&Stream, usize)| {
+            let write = |(stream, size)| {
+                Request::write(&file, vec![0_u8; size], .., 0).unwrap().queue(stream).unwrap()
             };
-            let _first = write((stream, &file, 0..8));
+            let _first = write(first);
             set("streams", 0);
             thread::scope(|scope| scope.spawn(|| drop(write(second))).join().unwrap());
             fakes::knob(&libraries::CUFILE, "streams").load(SeqCst) == 1
         };
         let (stream, per_thread) = (context.stream().unwrap(), context.per_thread_stream());
         let [legacy, far] = [0, 1].map(|it| Stream::legacy(&simulator::context(it)));
-        assert!(!changes_the_handle(&stream, (&stream.clone(), &file, 0..8)));
-        assert!(!changes_the_handle(&stream, (&stream, &file, 2..4)));
-        assert!(!changes_the_handle(&legacy, (&Stream::legacy(&context), &file, 0..8)));
-        assert!(changes_the_handle(&stream, (&stream, &file, 2..5)));
-        assert!(changes_the_handle(&stream, (&stream, &read_only, 0..8)));
-        assert!(changes_the_handle(&per_thread, (&per_thread, &file, 0..8)));
-        assert!(changes_the_handle(&legacy, (&far, &file, 0..8)));
-        assert!(changes_the_handle(&stream, (&context.stream().unwrap(), &file, 0..8)));
+        assert!(!changes_the_handle((&stream, 1), (&stream.clone(), 4096)));
+        assert!(!changes_the_handle((&legacy, 4097), (&Stream::legacy(&context), 1 << 20)));
+        assert!(changes_the_handle((&stream, 4096), (&stream, 4097)));
+        assert!(changes_the_handle((&stream, 1 << 20), (&stream, (1 << 20) + 1)));
+        assert!(changes_the_handle((&per_thread, 1), (&per_thread, 1)));
+        assert!(changes_the_handle((&legacy, 1), (&far, 1)));
+        assert!(changes_the_handle((&stream, 1), (&context.stream().unwrap(), 1)));
+    });
+}
+
+#[test]
+fn a_transfer_that_cufile_will_refuse_waits_for_the_older_ones() {
+    leaking([0, 0], |file| {
+        let (driver, context) = (Driver::open().unwrap(), simulator::context(0));
+        let read_only = File::register(&driver, fs::File::open("/dev/null").unwrap()).unwrap();
+        let shared = DeviceBuffer::<u8>::zeroed(&context, 8).unwrap().into_shared();
+        let _middle = Registered::new(&driver, shared.slice_shared(2..4)).unwrap();
+        let stream = context.stream().unwrap();
+        for (file, range, waits) in [(&file, 2..4, 0), (&file, 2..5, 1), (&read_only, 0..8, 1)] {
+            let request = Request::write(file, shared.clone(), range, 0).unwrap();
+            let before = simulator::calls("cuStreamSynchronize");
+            let _transfer = request.queue(&stream).unwrap();
+            assert_eq!(simulator::calls("cuStreamSynchronize") - before, waits);
+        }
+    });
+}
+
+#[test]
+fn any_number_of_threads_and_streams_make_do_with_eight_private_streams() {
+    leaking([0, 0], |file| {
+        let context = simulator::context(0);
+        let knob = |name| fakes::knob(&libraries::CUFILE, name).load(SeqCst);
+        let write = || {
+            let request = Request::write(&file, vec![0_u8; 2], .., 0).unwrap();
+            request.queue(&context.stream().unwrap()).unwrap()
+        };
+        set("is_held", 1);
+        let _transfers = thread::scope(|scope| {
+            let threads = [(); 20].map(|()| scope.spawn(write));
+            yield_until(|| knob("writes") >= 8);
+            thread::sleep(Duration::from_millis(100));
+            let at_once = knob("writes");
+            set("is_held", 0);
+            assert_eq!(at_once, 8);
+            threads.map(|it| it.join().unwrap())
+        });
+        assert_eq!([knob("writes"), knob("known_streams")], [20, 8]);
     });
 }
 

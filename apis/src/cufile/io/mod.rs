@@ -4,12 +4,12 @@ mod access;
 mod aliases;
 mod batch;
 mod buffer;
+mod carriers;
 mod file;
 mod registered;
 mod registration;
 mod request;
 mod session;
-mod ticket;
 mod transfer;
 
 pub use self::batch::Batch;

@@ -3,8 +3,9 @@
 use std::sync::{Mutex, MutexGuard};
 
 use super::{
-    CUfileDriverControlFlags_t, CUfileDrvProps_t, cuFileDriverClose_v2, cuFileDriverGetProperties,
-    cuFileDriverOpen, cuFileGetBARSizeInKB, cuFileGetVersion, registration, ticket,
+    CUfileDriverControlFlags_t, CUfileDrvProps_t, carriers, cuFileDriverClose_v2,
+    cuFileDriverGetProperties, cuFileDriverOpen, cuFileGetBARSizeInKB, cuFileGetVersion,
+    registration,
 };
 use crate::driver::Device;
 use crate::driver::ownership::{catch_up_without_context, lock, thread};
@@ -153,7 +154,7 @@ impl Drop for Driver {
         if session.users == 0 && thread::is_free() {
             session.is_open = false;
             registration::forget_all();
-            ticket::end_all();
+            carriers::end_all();
             // SAFETY: every file, buffer and batch of ours holds a `Driver`, so none is left.
             unsafe { cuFileDriverClose_v2() }.ok();
         }

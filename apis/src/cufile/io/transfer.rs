@@ -5,8 +5,8 @@ use std::ffi::c_void;
 use std::mem;
 
 use super::buffer::{Extent, prepare_for, within};
+use super::carriers::{self, Ticket};
 use super::registration::size_at;
-use super::ticket::Ticket;
 use super::{
     Buffer, Completed, Request, access, cuFileReadAsync, cuFileStreamRegister, cuFileWriteAsync,
 };
@@ -106,14 +106,18 @@ impl<B: 'static> Queued<B> {
             return Pending::queue(stream, self, |queued| unsafe { queued.hand_over(stream) });
         }
         // SAFETY: the request's file keeps the driver open, and is given back or leaked if it fails to start.
-        let (ticket, call) = match unsafe { Ticket::take(stream, may_be_refused) } {
+        let (ticket, call) = match unsafe { carriers::choose(stream, self.request.extent.size) } {
             Ok(taken) => taken,
             Err(error) => return Err(Refused::new(error, self)),
         };
         self.ticket = Some(ticket);
-        // SAFETY: `Pending` keeps `queued` until the private stream has passed it.
-        Pending::queue_beside(stream, &call.side, self, |queued| unsafe {
-            queued.hand_over(&call.side)
+        Pending::queue_beside(stream, &call.side, self, |queued| {
+            if may_be_refused {
+                // cuFile aborts if it refuses a transfer behind an older one. A refusal waits in any case.
+                within(None, || call.side.synchronize_unguarded())?;
+            }
+            // SAFETY: `Pending` keeps `queued` until the private stream has passed it.
+            unsafe { queued.hand_over(&call.side) }
         })
     }
 

@@ -197,7 +197,7 @@ impl Stream {
     }
 
     #[inline]
-    pub(in crate::driver) fn synchronize_unguarded(&self) -> Result<()> {
+    pub(crate) fn synchronize_unguarded(&self) -> Result<()> {
         // SAFETY: the stream is live.
         self.in_context(|stream| unsafe { cuStreamSynchronize(stream) })
     }
