@@ -69,26 +69,42 @@ fn a_transfer_that_cufile_will_refuse_waits_for_the_older_ones() {
     });
 }
 
+/// Has twenty threads queue a transfer each, and checks how many private streams they use.
+fn crowd(file: &File, stream: impl Fn() -> Stream + Sync, expected: i32) {
+    let knob = |name| fakes::knob(&libraries::CUFILE, name).load(SeqCst);
+    let write = || Request::write(file, vec![0_u8; 2], .., 0).unwrap().queue(&stream()).unwrap();
+    set("writes", 0);
+    set("is_held", 1);
+    let _transfers = thread::scope(|scope| {
+        let threads = [(); 20].map(|()| scope.spawn(write));
+        yield_until(|| knob("writes") >= expected);
+        thread::sleep(Duration::from_millis(100));
+        let at_once = knob("writes");
+        set("is_held", 0);
+        assert_eq!(at_once, expected);
+        threads.map(|it| it.join().unwrap())
+    });
+    assert_eq!([knob("writes"), knob("known_streams")], [20, expected]);
+}
+
 #[test]
-fn any_number_of_threads_and_streams_make_do_with_eight_private_streams() {
+fn threads_use_one_private_stream_for_each_of_theirs_and_eight_at_most() {
     leaking([0, 0], |file| {
         let context = simulator::context(0);
-        let knob = |name| fakes::knob(&libraries::CUFILE, name).load(SeqCst);
-        let write = || {
-            let request = Request::write(&file, vec![0_u8; 2], .., 0).unwrap();
-            request.queue(&context.stream().unwrap()).unwrap()
-        };
-        set("is_held", 1);
-        let _transfers = thread::scope(|scope| {
-            let threads = [(); 20].map(|()| scope.spawn(write));
-            yield_until(|| knob("writes") >= 8);
-            thread::sleep(Duration::from_millis(100));
-            let at_once = knob("writes");
-            set("is_held", 0);
-            assert_eq!(at_once, 8);
-            threads.map(|it| it.join().unwrap())
-        });
-        assert_eq!([knob("writes"), knob("known_streams")], [20, 8]);
+        let shared = context.stream().unwrap();
+        crowd(&file, || shared.clone(), 1);
+        crowd(&file, || context.stream().unwrap(), 8);
+    });
+}
+
+#[test]
+fn a_request_that_a_capture_refuses_takes_no_private_stream() {
+    leaking([0, 0], |file| {
+        let stream = simulator::context(0).stream().unwrap();
+        let request = Request::write(&file, vec![0_u8; 2], .., 0).unwrap();
+        let error = Graph::capture(&stream, |it| request.queue(it).map(drop)).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::InvalidArgument);
+        assert_eq!(fakes::knob(&libraries::CUFILE, "known_streams").load(SeqCst), 0);
     });
 }
 

@@ -17,7 +17,7 @@ use crate::driver::work::{Lane, SideStream};
 use crate::driver::{Context, Stream};
 
 /// A registered stream keeps the staging buffer that fitted its first transfer, and cuts each later one into
-/// pieces of that size. These are the sizes of all but cuFile's largest buffers, unless it is set up otherwise.
+/// pieces of that size. By default, cuFile's buffers have these sizes and one larger.
 const STAGING_SIZES: [usize; 2] = [4 << 10, 1 << 20];
 
 /// The most carriers of one size in a context. cuFile has 64 buffers of some sizes, and then waits for ever.
@@ -44,7 +44,7 @@ pub(super) struct Ticket {
 
 /// The sole right to give cuFile a carrier's stream.
 pub(super) struct Call {
-    pub(super) side: Stream,
+    side: Stream,
     carrier: Arc<SideStream>,
 }
 
@@ -60,7 +60,10 @@ pub(super) unsafe fn choose(stream: &Stream, size: usize) -> Result<(Ticket, Cal
     let mut carriers = lock(&CARRIERS);
     loop {
         let is_full: bool = carriers.iter().filter(|it| fits(it)).count() == MOST;
-        let free = carriers.iter_mut().filter(|it| fits(it) && !it.is_in_a_call);
+        // Waiting for its own carrier keeps one stream from taking them all.
+        let is_busy: bool =
+            carriers.iter().any(|it| fits(it) && it.is_in_a_call && it.lane == lane);
+        let free = carriers.iter_mut().filter(|it| fits(it) && !it.is_in_a_call && !is_busy);
         match free.min_by_key(|it| (it.strangers(lane), it.lane != lane)) {
             Some(best) if is_full || best.strangers(lane) == 0 => {
                 (best.lane, best.is_in_a_call) = (lane, true);
@@ -69,7 +72,7 @@ pub(super) unsafe fn choose(stream: &Stream, size: usize) -> Result<(Ticket, Cal
                 let ticket = Ticket { _transfer: Arc::clone(&best.transfers) };
                 return Ok((ticket, Call { side, carrier: Arc::clone(&best.side) }));
             }
-            None if is_full => {
+            None if is_full || is_busy => {
                 carriers = CALL_ENDED.wait(carriers).unwrap_or_else(PoisonError::into_inner);
             }
             _ => {
@@ -98,6 +101,12 @@ impl Carrier {
     /// How many transfers it has that `lane` does not follow already.
     fn strangers(&self, lane: Lane) -> usize {
         if self.lane == lane { 0 } else { Arc::strong_count(&self.transfers) - 1 }
+    }
+}
+
+impl AsRef<Stream> for Call {
+    fn as_ref(&self) -> &Stream {
+        &self.side
     }
 }
 

@@ -93,11 +93,7 @@ fn keeps_its_stream<B>(request: &Request<B>) -> bool {
 }
 
 impl<B: 'static> Queued<B> {
-    fn start(
-        mut self,
-        stream: &Stream,
-        may_be_refused: bool,
-    ) -> Result<Pending<Self>, Refused<Self>> {
+    fn start(self, stream: &Stream, may_be_refused: bool) -> Result<Pending<Self>, Refused<Self>> {
         if self.request.is_empty() {
             return Pending::queue(stream, self, |_| Ok(()));
         }
@@ -105,19 +101,19 @@ impl<B: 'static> Queued<B> {
             // SAFETY: `Pending` keeps `queued` until the stream has passed it.
             return Pending::queue(stream, self, |queued| unsafe { queued.hand_over(stream) });
         }
-        // SAFETY: the request's file keeps the driver open, and is given back or leaked if it fails to start.
-        let (ticket, call) = match unsafe { carriers::choose(stream, self.request.extent.size) } {
-            Ok(taken) => taken,
-            Err(error) => return Err(Refused::new(error, self)),
+        let choose = |queued: &mut Self| {
+            // SAFETY: the request's file keeps the driver open, and is given back or leaked if it fails to start.
+            let (ticket, call) = unsafe { carriers::choose(stream, queued.request.extent.size) }?;
+            queued.ticket = Some(ticket);
+            Ok(call)
         };
-        self.ticket = Some(ticket);
-        Pending::queue_beside(stream, &call.side, self, |queued| {
+        Pending::queue_beside(stream, self, choose, |queued, side| {
             if may_be_refused {
                 // cuFile aborts if it refuses a transfer behind an older one. A refusal waits in any case.
-                within(None, || call.side.synchronize_unguarded())?;
+                within(None, || side.synchronize_unguarded())?;
             }
             // SAFETY: `Pending` keeps `queued` until the private stream has passed it.
-            unsafe { queued.hand_over(&call.side) }
+            unsafe { queued.hand_over(side) }
         })
     }
 

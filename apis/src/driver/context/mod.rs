@@ -74,8 +74,8 @@ impl Context {
     /// `raw` must stay live for as long as the result, its clones and the objects made in it. An
     /// object that is dropped in a host function can last until the next
     /// [`synchronize`](Self::synchronize). So can the record of its work on another context's buffer,
-    /// until that context's `synchronize` after the buffer's drop. If a failed wait has leaked one of
-    /// its objects, what cuFile keeps for it lasts until cuFile's driver is closed.
+    /// until that context's `synchronize` after the buffer's drop. If a callback drops its last
+    /// reference or a failed wait leaks one, what cuFile keeps for it lasts until cuFile's driver is closed.
     #[inline]
     pub unsafe fn borrow_raw(raw: CUcontext) -> Self {
         // SAFETY: the caller vouches for it.

@@ -100,26 +100,27 @@ impl<T: 'static> Pending<T> {
         Self::start(stream, value, Memory::Unknown, work)
     }
 
-    /// Like [`queue`](Self::queue), but `work` queues on `side`, in the order that it would have on `stream`.
+    /// Like [`queue`](Self::queue), but `work` queues on the stream that `choose` gives, in the order that it
+    /// would have on `stream`. Any wait for a capture of `stream` comes before the choice.
     #[cfg(all(feature = "cufile", unix))]
-    pub(crate) fn queue_beside(
+    pub(crate) fn queue_beside<S: AsRef<Stream>>(
         stream: &Stream,
-        side: &Stream,
-        value: T,
-        work: impl FnOnce(&mut T) -> Result<()>,
+        mut value: T,
+        choose: impl FnOnce(&mut T) -> Result<S>,
+        work: impl FnOnce(&mut T, &Stream) -> Result<()>,
     ) -> Result<Self, Refused<T>> {
         let fork = |announced| {
-            let earlier = Event::untimed(stream.context())?;
+            let (side, earlier) = (choose(&mut value)?, Event::untimed(stream.context())?);
             stream.record_unguarded(&earlier)?;
-            side.wait_for_unguarded(&earlier).map(|()| announced)
+            side.as_ref().wait_for_unguarded(&earlier).map(|()| (announced, side))
         };
-        let announced = match stream.enter_uncaptured(NOT_IN_A_GRAPH).and_then(fork) {
-            Ok(announced) => announced,
+        let (announced, side) = match stream.enter_uncaptured(NOT_IN_A_GRAPH).and_then(fork) {
+            Ok(forked) => forked,
             Err(error) => return Err(Refused::new(error, value)),
         };
-        let pending: Self = Self::queue(side, value, work)?;
+        let pending: Self = Self::queue(side.as_ref(), value, |it| work(it, side.as_ref()))?;
         let joined: Result<()> = pending.event().and_then(|done| stream.wait_for_unguarded(done));
-        drop(announced);
+        drop((side, announced));
         let Err(error) = joined else { return Ok(pending) };
         let _relaxed = crate::driver::ownership::Relaxed::in_a_capture();
         Err(match pending.wait() {

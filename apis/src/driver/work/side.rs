@@ -77,8 +77,8 @@ impl SideStream {
         // SAFETY: the stream is live and registered.
         let release =
             || unsafe { deregister(self.raw).and_then(|()| cuStreamDestroy_v2(self.raw)) };
-        // SAFETY: the context's last value calls this too, and so waits for the lock. If that value was
-        // leaked, a primary context is still retained, and the caller of `borrow_raw` vouches for any other.
+        // SAFETY: the context's last value calls this too, and so waits for the lock. If that value is leaked or
+        // is in a callback, a primary context is still retained, and `borrow_raw`'s caller vouches for any other.
         unsafe { current::run(self.context, || Afterwards::Restore, release) }.ok();
     }
 }
